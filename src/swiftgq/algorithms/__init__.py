@@ -1,0 +1,1 @@
+"""The learning rules: compiled kernels, and the checked classes that step them."""

@@ -1,0 +1,1 @@
+"""Exact algebra, statistics, and the tidy tables that the figures plot."""

@@ -1,0 +1,1 @@
+"""The papers' problems. They know nothing of the algorithms."""

@@ -1,0 +1,51 @@
+"""Files that are whole or absent, and the versioned archives that hold results and agents."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+FORMAT_VERSION = 1
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write beside `path`, and take its place only once everything is on the disk."""
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_archive(path: Path, kind: str, about: dict[str, Any], arrays: Mapping[str, Any]) -> None:
+    """An .npz file of `arrays`, with `about` as JSON in a member of that name."""
+    header = json.dumps({"kind": kind, "format_version": FORMAT_VERSION, **about}).encode()
+    with replacing(path) as file:
+        np.savez(file, allow_pickle=False, about=header, **arrays)
+
+
+def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The reverse of `write_archive`. Checksums make any damage a ValueError."""
+    with path.open("rb") as file:
+        try:
+            arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
+            about = json.loads(arrays.pop("about").item())
+            found, version = about["kind"], about["format_version"]
+        except (BadZipFile, EOFError, KeyError, NotImplementedError, OSError, ValueError) as error:
+            raise ValueError(f"{path} is damaged, or is not a saved {kind}: {error}") from None
+    if found != kind:
+        raise ValueError(f"{path} holds a {found}, not a {kind}")
+    if version > FORMAT_VERSION:
+        raise ValueError(f"{path} has format version {version}: it needs a newer swiftgq")
+    return about, arrays

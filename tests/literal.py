@@ -1,0 +1,107 @@
+"""Dense float64 transcriptions of the papers and of their special cases. They share no code with
+the package."""
+
+import numpy as np
+
+
+class LiteralSwiftSarsa:
+    """Algorithm 1 of arXiv:2507.19539, line for line."""
+
+    def __init__(
+        self,
+        n_features,
+        n_actions,
+        *,
+        gamma,
+        lambda_,
+        initial_step_size,
+        meta_step_size,
+        max_step_size,
+        min_step_size,
+        step_size_decay,
+        dtype=np.float64,
+    ):
+        self.gamma, self.lambda_, self.theta = gamma, lambda_, meta_step_size
+        self.eta, self.eta_min, self.epsilon = max_step_size, min_step_size, step_size_decay
+        shape = (n_actions, n_features)
+        for name in "w h_old h_temp z_delta p h z z_bar".split():
+            setattr(self, name, np.zeros(shape, dtype))
+        self.beta = np.full(shape, np.log(initial_step_size), dtype)
+        self.seen = np.zeros(shape, bool)
+        self.v_delta = self.v_old = 0.0
+        self.bounded_steps = 0
+
+    def action_values(self, indices, values):
+        return self.w[:, indices] @ values
+
+    def learn(self, i, reward, k, phi, gamma=None):
+        gamma = self.gamma if gamma is None else gamma
+        v = float(self.w[k, i] @ phi)
+        delta = reward + gamma * v - self.v_old
+
+        correction = self.z_delta * self.v_delta
+        delta_w = delta * self.z - correction
+        self.w += delta_w
+        beta = self.beta + self.theta * (delta - self.v_delta) * self.p / np.exp(self.beta)
+        limits = float(np.log(self.eta_min)), float(np.log(self.eta))
+        np.copyto(self.beta, beta.clip(*limits), where=self.seen)
+        self.h_old = self.h
+        self.h = self.h_temp + delta * self.z_bar - correction
+        self.h_temp = self.h.copy()
+        self.z_delta[:] = 0
+        for trace in self.z, self.p, self.z_bar:
+            trace *= gamma * self.lambda_
+
+        at = k, i
+        self.seen[at] = True
+        tau = float(np.exp(self.beta[at]) @ phi**2)
+        b = float(self.z[at] @ phi)
+        self.v_delta = float(delta_w[at] @ phi)
+        z_delta = (self.eta / tau if tau > self.eta else 1) * np.exp(self.beta[at]) * phi
+        self.z_delta[at] = z_delta
+        self.z[at] += z_delta * (1 - b)
+        self.p[at] += phi * self.h_old[at]
+        self.z_bar[at] += z_delta * (1 - b - phi * self.z_bar[at])
+        h = self.h[at]
+        self.h_temp[at] = h - z_delta * phi * h - self.h_old[at] * phi * (self.z[at] - z_delta)
+        if tau > self.eta:
+            self.bounded_steps += 1
+            self.beta[at] += phi**2 * np.log(self.epsilon)
+            self.h_temp[at] = self.h[at] = self.z_bar[at] = 0
+        self.v_old = v
+
+
+class TrueOnlineSarsa:
+    """van Seijen et al. (2016), Algorithm 3, over dense state-action features."""
+
+    def __init__(self, size, gamma, lambda_, alpha):
+        self.gamma, self.lambda_, self.alpha = gamma, lambda_, alpha
+        self.w, self.e, self.q_old = np.zeros(size), np.zeros(size), 0.0
+
+    def learn(self, x, reward, next_x):
+        q, next_q = self.w @ x, self.w @ next_x
+        delta = reward + self.gamma * next_q - q
+        decay = self.gamma * self.lambda_
+        self.e = decay * self.e + x - self.alpha * decay * (self.e @ x) * x
+        self.w += self.alpha * (delta + q - self.q_old) * self.e - self.alpha * (q - self.q_old) * x
+        self.q_old = next_q
+
+
+class LiteralGQ:
+    """Algorithm 1 of arXiv:1909.02877, with the matrix v of its Eq. 23 formed as printed."""
+
+    def __init__(self, initial_weights, *, gamma, lambda_, alpha, beta):
+        self.gamma, self.lambda_, self.alpha, self.beta = gamma, lambda_, alpha, beta
+        self.theta = np.array(initial_weights, float)
+        self.omega, self.e = np.zeros((2, len(self.theta)))
+
+    def learn(self, phi, reward, next_phi, expected, sigma):
+        gamma, lambda_, theta, omega = self.gamma, self.lambda_, self.theta, self.omega
+        e = self.e = lambda_ * gamma * self.e + phi
+        target = sigma * theta @ next_phi + (1 - sigma) * theta @ expected
+        delta = reward + gamma * target - theta @ phi
+        v = sigma * (1 - lambda_) * np.outer(next_phi, e)
+        v += (1 - sigma) * np.outer(expected - lambda_ * next_phi, e)
+        self.theta = theta + self.alpha * (delta * e - gamma * v @ omega)
+        self.omega = omega + self.beta * (delta * e - phi * (omega @ phi))
+        return delta
