@@ -24,7 +24,7 @@ class LiteralSwiftSarsa:
         self.gamma, self.lambda_, self.theta = gamma, lambda_, meta_step_size
         self.eta, self.eta_min, self.epsilon = max_step_size, min_step_size, step_size_decay
         shape = (n_actions, n_features)
-        for name in "w h_old h_temp z_delta p h z z_bar".split():
+        for name in ["w", "h_old", "h_temp", "z_delta", "p", "h", "z", "z_bar"]:
             setattr(self, name, np.zeros(shape, dtype))
         self.beta = np.full(shape, np.log(initial_step_size), dtype)
         self.seen = np.zeros(shape, bool)

@@ -18,7 +18,12 @@ from swiftgq.identity import code_identity, digest
 
 # Kernels allocate nothing, so reference counting is off. Of the fast-math flags only fused
 # multiply-add is on: the others would remove the checks for NaN.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
 _PROCESSOR = digest([llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()])
 
 

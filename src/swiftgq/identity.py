@@ -44,7 +44,7 @@ def _read(module: str) -> tuple[str, frozenset[str]]:
 
         names.update(home for name, home in HOMES.items() if f"swiftgq.{name}" in names)
     ours = (name for name in names if name.startswith("swiftgq.") and _source(name).is_file())
-    return ast.unparse(tree), frozenset(ours)
+    return ast.unparse(tree), frozenset(ours) - {__name__}  # this module decides no result
 
 
 @cache

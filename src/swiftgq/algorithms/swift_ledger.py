@@ -31,7 +31,7 @@ from swiftgq.simd.maths import exp, magnitude
 from swiftgq.simd.memory import gather, load_int, rows_from, rows_in, scatter
 
 NEGLIGIBLE_DECAY = 1e-12  # a row that has decayed this far is final
-SERIES_LIMIT = 0.05  # the largest relative move of a step size that the series may cover
+SERIES_LIMIT = 0.03  # the largest relative move of a step size that the series may cover
 REPLAY_STEPS = 8  # steps replayed before the series is tried again
 REPLAY_WIDTH = 32  # several vectors at once hide the latency of exp
 

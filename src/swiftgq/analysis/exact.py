@@ -1,7 +1,7 @@
 """The expected behaviour of Q(σ,λ) with linear features, by linear algebra.
 
-    A_σ = ΦᵀΞ(I − γλP^μ)⁻¹(γ(σP^μ + (1 − σ)P^π) − I)Φ        M = ΦᵀΞΦ
-    b = ΦᵀΞ(I − γλP^μ)⁻¹r                                    MSPBE = ½(A_σθ + b)ᵀM⁺(A_σθ + b)
+A_σ = ΦᵀΞ(I − γλP^μ)⁻¹(γ(σP^μ + (1 − σ)P^π) − I)Φ        M = ΦᵀΞΦ
+b = ΦᵀΞ(I − γλP^μ)⁻¹r                                    MSPBE = ½(A_σθ + b)ᵀM⁺(A_σθ + b)
 """
 
 from collections.abc import Iterable
@@ -80,7 +80,9 @@ class LinearModel:
     @cached_property
     def target_values(self) -> np.ndarray:
         """q^π, flat over (state, action)."""
-        return _discounted_sum(self._operators.gamma * self._operators.target, self._operators.rewards)
+        return _discounted_sum(
+            self._operators.gamma * self._operators.target, self._operators.rewards
+        )
 
     def rmsve(self, weights: ArrayLike) -> np.ndarray:
         """‖Φθ − q^π‖ under the behaviour policy's distribution, of θ or of each row of θs."""
@@ -104,7 +106,9 @@ def _accumulate(traces: np.ndarray, decays: np.ndarray) -> None:
             traces[t, i] += decays[t - 1] * traces[t - 1, i]
 
 
-def estimate_moments(samples: Iterable[Transitions], gamma: float, lambda_: float) -> list[np.ndarray]:
+def estimate_moments(
+    samples: Iterable[Transitions], gamma: float, lambda_: float
+) -> list[np.ndarray]:
     """The paper's empirical Â for σ = 0, Â for σ = 1, b̂ and M̂, over samples of equal length."""
     means = []
     for phi, rewards, following, expected, terminal in samples:

@@ -75,7 +75,9 @@ class CartPole:
         return Operators(features, moments, behaviour, target, -squares @ COSTS, GAMMA)
 
     def _features(self, squares: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.ones(len(squares)), squares * self._scales])[:, : self.n_features]
+        return np.column_stack([np.ones(len(squares)), squares * self._scales])[
+            :, : self.n_features
+        ]
 
     def sample(self, steps: int, rng: np.random.Generator) -> Transitions:
         noise = rng.standard_normal((steps + 1, 2)) * np.sqrt([STATE_NOISE, BEHAVIOUR_NOISE])
@@ -87,4 +89,6 @@ class CartPole:
         squares = x**2
         expected = np.column_stack([squares[:, :4], (x[:, 4] - exploration) ** 2 + TARGET_NOISE])
         phi, rewards = self._features(squares), -(squares[:-1] * COSTS).sum(1)
-        return Transitions(phi[:-1], rewards, phi[1:], self._features(expected)[1:], np.zeros(steps, bool))
+        return Transitions(
+            phi[:-1], rewards, phi[1:], self._features(expected)[1:], np.zeros(steps, bool)
+        )

@@ -28,7 +28,9 @@ def _distribution(name: str, value: ArrayLike, *shape: int, least: float = 1) ->
     array = _array(name, value, *shape)
     sums = array.sum(-1)
     if (array < 0).any() or (sums > 1 + _ROUNDING).any() or (sums < least - _ROUNDING).any():
-        raise ValueError(f"{name} must be probabilities that sum to {'1' if least else 'at most 1'}")
+        raise ValueError(
+            f"{name} must be probabilities that sum to {'1' if least else 'at most 1'}"
+        )
     return array
 
 
@@ -103,7 +105,13 @@ class FiniteMDP:
         _walk(thresholds, rng.random(len(visited)), visited)
         times = np.flatnonzero(visited != end)[:steps]
         pairs, following = visited[times], visited[times + 1]
-        expected = np.einsum("sa,sap->sp", self.target, self.features).repeat(self.target.shape[1], 0)
-        phi, expected = (np.pad(x.reshape(end, -1), ((0, 1), (0, 0))) for x in (self.features, expected))
+        expected = np.einsum("sa,sap->sp", self.target, self.features).repeat(
+            self.target.shape[1], 0
+        )
+        phi, expected = (
+            np.pad(x.reshape(end, -1), ((0, 1), (0, 0))) for x in (self.features, expected)
+        )
         rewards = self.rewards.ravel()[pairs]
-        return Transitions(phi[pairs], rewards, phi[following], expected[following], following == end)
+        return Transitions(
+            phi[pairs], rewards, phi[following], expected[following], following == end
+        )

@@ -107,7 +107,9 @@ def drive(
             else:
                 drawn = min(max(sigma + sigma_spread * noise.standard_normal(), 0.0), 1.0)
                 greedy = greedy_features(active, values, space)
-                error = _learn_rarely(state, phi, -1.0, next_phi, greedy, values[action], best, drawn)
+                error = _learn_rarely(
+                    state, phi, -1.0, next_phi, greedy, values[action], best, drawn
+                )
             if not abs(error) <= DIVERGED:
                 return True
         flush(state, 0.0)
@@ -138,5 +140,7 @@ def simulate(
     most = N_ACTIONS * TILINGS
     space = np.empty(most, np.uint16), np.empty(most)
     table = feature_table(n_features, hashed)
-    diverged = drive(state, table, space, rngs, sigma, sigma_spread, exploration_rate, step_limit, lengths)
+    diverged = drive(
+        state, table, space, rngs, sigma, sigma_spread, exploration_rate, step_limit, lengths
+    )
     return {"returns": -lengths, "diverged": diverged}

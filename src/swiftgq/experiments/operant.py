@@ -77,7 +77,9 @@ def simulate(
     edges = np.linspace(0, steps, STRETCHES + 1).astype(int)
     earned, credit = [], []
     for length in np.diff(edges):
-        earned.append(live(state, benchmark, world, choices, length, gamma, temperature, ones, values))
+        earned.append(
+            live(state, benchmark, world, choices, length, gamma, temperature, ones, values)
+        )
         if record_credit:
             credit.append(_credit(state, n_cues))
     return {

@@ -5,7 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swiftgq.algorithms.gq import DIVERGED, Features, GQState, flush, learn, new_gq_state, read_weights, value
+from swiftgq.algorithms.gq import (
+    DIVERGED,
+    Features,
+    GQState,
+    flush,
+    learn,
+    new_gq_state,
+    read_weights,
+    value,
+)
 from swiftgq.analysis.exact import LinearModel, Objective, estimate_moments
 from swiftgq.compiled import inline, kernel
 from swiftgq.environments.domains import DOMAINS, Domain
@@ -61,7 +70,9 @@ def follow(
             expected = _row(experience.expected_features, t)
             next_value, expected_value = value(state, following), value(state, expected)
             drawn = min(max(sigma + sigma_spread * experience.noise[t], 0.0), 1.0)
-            error = learn(state, phi, reward, following, expected, next_value, expected_value, drawn)
+            error = learn(
+                state, phi, reward, following, expected, next_value, expected_value, drawn
+            )
             largest = max(largest, abs(error))
             if experience.terminal[t]:
                 flush(state, 0.0)
@@ -86,7 +97,9 @@ def _experience(seed: Seed, name: str, state_only: bool, steps: int) -> Experien
 
 
 @cache
-def _moments(seed: int, name: str, state_only: bool, lambda_: float, steps: int) -> list[np.ndarray]:
+def _moments(
+    seed: int, name: str, state_only: bool, lambda_: float, steps: int
+) -> list[np.ndarray]:
     process = _domain(name, state_only)[0].process
     rng, n_samples = Seed(seed, False, 0).generator(2), -(-steps // SAMPLE_STEPS)
     samples = (process.sample(steps // n_samples, rng) for _ in range(n_samples))
@@ -120,7 +133,9 @@ def simulate(
     """`empirical_steps` = 0 measures the MSPBE with the exact A, b and M."""
     (process, initial_weights), model = _domain(domain, state_only)
     beta = alpha * step_size_ratio
-    state = new_gq_state(initial_weights, gamma=process.gamma, lambda_=lambda_, alpha=alpha, beta=beta)
+    state = new_gq_state(
+        initial_weights, gamma=process.gamma, lambda_=lambda_, alpha=alpha, beta=beta
+    )
     checkpoints = np.linspace(0, steps, CHECKPOINTS + 1).astype(int)
     weights = np.empty((len(checkpoints), len(initial_weights)))
     experience = _experience(seed, domain, state_only, steps)

@@ -70,7 +70,9 @@ def _as_indices(name: str, indices: Any) -> np.ndarray:
     array = vector(name, indices, "iuf")
     if array.dtype.kind == "f":
         if (array != np.floor(array)).any():
-            raise ValueError(f"{name} must be whole numbers, not {array[array != np.floor(array)][0]}")
+            raise ValueError(
+                f"{name} must be whole numbers, not {array[array != np.floor(array)][0]}"
+            )
         array = np.clip(array, -1, 2.0**62, dtype=np.float64)
     return np.ascontiguousarray(array, np.int64)
 

@@ -88,7 +88,11 @@ class GQSigmaLambda(Saveable):
 
     def _see(self, name: str, features: Any) -> Features:
         buffer = self._buffers[name]
-        if type(features) in (tuple, list) and len(features) == 2 and isinstance(features[0], _SEQUENCES):
+        if (
+            type(features) in (tuple, list)
+            and len(features) == 2
+            and isinstance(features[0], _SEQUENCES)
+        ):
             buffer.fill(*features)
         else:
             dense, n_features = vector(name, features), self._settings["n_features"]

@@ -47,4 +47,6 @@ def log(x: Lanes) -> Lanes:
     m = float_from_bits(bits_of_float(x) - exponent)
     s = (m - 1) / (m + 1)
     s2 = s * s
-    return to_float(exponent) * (_LN2 / 2**23) + s * (2 + s2 * (2 / 3 + s2 * (2 / 5 + s2 * (2 / 7))))
+    return to_float(exponent) * (_LN2 / 2**23) + s * (
+        2 + s2 * (2 / 3 + s2 * (2 / 5 + s2 * (2 / 7)))
+    )

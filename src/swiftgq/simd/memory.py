@@ -67,7 +67,9 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
         data = builder.gep(_data(context, builder, array, args[0]), [args[1]])
-        fields = [args[2]] if isinstance(lanes, LanesType) else cgutils.unpack_tuple(builder, args[2])
+        fields = (
+            [args[2]] if isinstance(lanes, LanesType) else cgutils.unpack_tuple(builder, args[2])
+        )
         for i, field in enumerate(fields):
             builder.store(field, _at(builder, data, i * field.type.count, field.type), align=4)
 
@@ -146,7 +148,9 @@ def rows_at(typing: Any, array: Any, start: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = builder.gep(_data(context, builder, array, args[0]), [args[1]])
-        return _rows(context, builder, (builder.load(_at(builder, data, i, INT)) for i in range(WIDTH)))
+        return _rows(
+            context, builder, (builder.load(_at(builder, data, i, INT)) for i in range(WIDTH))
+        )
 
     return types.UniTuple(types.int64, WIDTH)(array, types.int64), build
 
@@ -221,7 +225,9 @@ def load_quads(typing: Any, table: Any, rows: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         starts = _row_starts(builder, _data(context, builder, table, args[0]), args[1], 8)
-        return _join(builder, [builder.load(_at(builder, row, 0, _QUAD), align=4) for row in starts])
+        return _join(
+            builder, [builder.load(_at(builder, row, 0, _QUAD), align=4) for row in starts]
+        )
 
     return LanesType(types.float32, 4 * len(rows))(table, rows), build
 

@@ -1,0 +1,5 @@
+# Results are named for their code and settings, so Snakemake need not track those as well.
+rerun-triggers: mtime
+rerun-incomplete: true
+show-failed-logs: true
+scheduler: greedy

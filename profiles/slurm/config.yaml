@@ -1,0 +1,12 @@
+# This takes the place of profiles/default, so it repeats that file's keys.
+rerun-triggers: mtime
+rerun-incomplete: true
+show-failed-logs: true
+scheduler: greedy
+
+executor: slurm
+jobs: 100
+retries: 2  # each retry asks for more memory and time
+latency-wait: 60
+slurm-status-command: squeue  # works with or without an accounting database
+slurm-init-seconds-before-status-checks: 5

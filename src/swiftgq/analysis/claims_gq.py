@@ -1,0 +1,170 @@
+"""The claims of the GQ(σ,λ) paper."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from swiftgq.analysis import cases, verdicts
+from swiftgq.analysis.evidence import Claim
+from swiftgq.analysis.intervals import by_cell, stacked
+from swiftgq.analysis.mountain_car import scored, variants
+from swiftgq.pipeline.lab import Lab
+from swiftgq.pipeline.study import listed
+from swiftgq.studies import divergence, mountain_car, prediction
+
+_DOMAINS = {"baird": "Baird", "boyan": "Boyan", "cart_pole": "cart-pole", "two_state": "two-state"}
+_EXAMPLES = 3  # settings named where a verdict changes
+
+
+def _instability(lab: Lab) -> Claim:
+    table = lab.table(divergence.STABILITY).query("domain == 'two_state'")
+    at_paper = table.loc[table["lambda"] == divergence.PAPER_LAMBDA, "max_eigenvalue"].to_numpy()
+    unstable = table.loc[table["max_eigenvalue"] > 0, "lambda"]
+    sampled = (
+        lab.runs(divergence.paper_runs).groupby(["alpha", "sigma"])["diverged"].mean().unstack()
+    )
+    shares = ", ".join(
+        f"{row.min():.0%} to {row.max():.0%} at α = {alpha:g}" for alpha, row in sampled.iterrows()
+    )
+    return Claim(
+        "G1",
+        "At γ=λ=0.99 the semi-gradient method is unstable on the two-state example for every σ",
+        verdicts.unstable_for_every_sigma(at_paper),
+        "The expected update's largest eigenvalue, at the σ where it is least",
+        0,
+        f"It is positive for {(at_paper > 0).sum()} of {len(at_paper)} values of σ; some σ is "
+        f"unstable up to λ = {unstable.max():g}. Sampled runs can still blow up, and our α decides "
+        f"how many. Over σ = {listed(sampled.columns)} the share that diverged is {shares}.",
+    )
+
+
+def _convergence(lab: Lab) -> Claim:
+    runs = pd.concat([lab.runs(divergence.two_state_runs), lab.runs(divergence.baird_runs)])
+    growth, notes = [], []
+    for (domain, sigma), demo in runs.groupby(["domain", "sigma"], sort=False):
+        errors = stacked(demo, "mspbe")
+        semi, gq = (errors[-1] / errors[0]).reshape(2, -1)
+        growth.append((gq, semi))
+        notes.append(
+            f"{np.median(semi):.2g} against {np.median(gq):.2g} ({_DOMAINS[domain]}, σ = {sigma:g})"
+        )
+    return Claim(
+        "G2",
+        "GQ(σ,λ) converges where the semi-gradient method diverges",
+        verdicts.converges_where_other_diverges(*np.swapaxes(growth, 0, 1)),
+        "Decades by which the weakest demonstration passes a tenfold rise (semi-gradient) or fall "
+        "(GQ) of the MSPBE",
+        lab.config.divergence.runs,
+        f"Median last MSPBE over the first, semi-gradient against GQ: {'; '.join(notes)}.",
+    )
+
+
+def _prediction(lab: Lab) -> Claim:
+    runs, n = lab.runs(prediction.curve_runs), lab.config.prediction.runs
+    errors = by_cell(runs, "mean_mspbe").reshape(-1, 3, n)
+    value_errors = stacked(runs, "rmsve").mean(0).reshape(-1, 3, n).mean(-1)
+    printed = by_cell(lab.runs(prediction.printed_runs), "mean_mspbe").reshape(-1, 3, n).mean(-1)
+    notes = []
+    for i, (domain, cells) in enumerate(runs.groupby("domain")):
+        sigmas, finding = cells["sigma"].unique(), verdicts.has_least_error(errors[i : i + 1])
+        notes.append(
+            f"{_DOMAINS[domain]} {finding.effect:+.1f}% with σ = {sigmas[1]:g} ({finding.verdict}; "
+            f"least value error at σ = {sigmas[value_errors[i].argmin()]:g})"
+        )
+    return Claim(
+        "G3",
+        "Dynamic σ has the lowest MSPBE on all three domains",
+        verdicts.has_least_error(errors),
+        "Percent by which the selected dynamic σ lowers the time-averaged MSPBE, against the better "
+        "end on the least favourable domain",
+        n,
+        f"By domain: {'; '.join(notes)}. With the features as printed, σ changes the MSPBE by at "
+        f"most {100 * (np.ptp(printed, axis=1) / printed.min(1)).max():.2f}%.",
+    )
+
+
+def _distinct_variants(lab: Lab) -> dict[str, pd.DataFrame]:
+    """Each setting of the assumption sweep once, by its description."""
+    described = {}
+    for _, runs in variants(lab).groupby("variant"):
+        v = runs.iloc[0]
+        tiles = f"p = {v['n_features']}" + " hashed" * bool(v["hashed"])
+        rates = f"α = {v['alpha']:g}, η = {v['step_size_ratio']:.3g}"
+        described[f"{rates}, {tiles}, exploration {v['exploration_rate']:g}"] = runs
+    return described
+
+
+def _versus_ends(
+    lab: Lab, runs: pd.DataFrame, others: dict[str, pd.DataFrame], *, variance: bool
+) -> tuple[verdicts.Finding, int, str, bool]:
+    """The verdict for the selected σ, and what other settings make of it."""
+    column, choice, sign, margin = (
+        ("spread", "least_variance", -1, verdicts.VARIANCE_MARGIN)
+        if variance
+        else ("score", "best_return", 1, verdicts.RETURN_MARGIN)
+    )
+    scores, notes = [], []
+    for row in lab.chosen(mountain_car.SIGMAS):
+        sigmas = 0, row[choice], 1
+        scores.append(
+            by_cell(runs[(runs["alpha"] == row["alpha"]) & runs["sigma"].isin(sigmas)], column)
+        )
+        means = (
+            f"{mean:,.1f} at σ = {s:g}" for s, mean in zip(sigmas, scores[-1].mean(1), strict=True)
+        )
+        notes.append(f"α = {row['alpha']:g} gives {', '.join(means)}")
+    finding = verdicts.beats_both_ends(sign * np.array(scores), margin)
+
+    elsewhere = {
+        name: verdicts.beats_both_ends(sign * by_cell(cells, column)[None], margin).verdict
+        for name, cells in others.items()
+    }
+    tally = ", ".join(
+        f"{verdict} in {n}" for verdict, n in sorted(Counter(elsewhere.values()).items())
+    )
+    decided = {verdicts.REPRODUCED, verdicts.NOT_REPRODUCED} - {finding.verdict}
+    differing = [f"{v} at {name}" for name, v in elsewhere.items() if v in decided]
+    differing.sort(key=lambda text: not text.startswith(verdicts.REPRODUCED))
+    context = (
+        f"{'; '.join(notes)}. Among {len(others)} settings of the assumption study it is {tally}."
+    )
+    if differing:
+        context += f" So our choices bear on this verdict; for instance it is {'; '.join(differing[:_EXAMPLES])}."
+    return finding, lab.config.mountain_car.runs, context, bool(differing)
+
+
+def _cases(lab: Lab, others: dict[str, pd.DataFrame]) -> Claim:
+    overall, n = lab.table(mountain_car.CASES).iloc[-1].to_dict(), lab.config.mountain_car.runs
+    shares = np.array([cases.shares(by_cell(runs, "score").mean(1)) for runs in others.values()])
+    leading = int((shares[:, 0] > shares[:, 1:].max(1)).sum())
+    return Claim(
+        "G6",
+        "Case I is the most frequent, by more than chance",
+        verdicts.case_one_leads(overall, n),
+        "Case I's share less the larger of the other two, in points",
+        n,
+        f"Cases I, II and III take {overall['case_i']:.1f}%, {overall['case_ii']:.1f}% and "
+        f"{overall['case_iii']:.1f}%. Shuffled σ labels reach our case I share with probability "
+        f"{overall['p_value']:.2f}, and the paper's {overall['paper_case_i']:.1f}% with probability "
+        f"{overall['paper_p_value']:.2f}. Case I is the most frequent, before any test, in {leading} "
+        f"of {len(others)} settings of the assumption study.",
+    )
+
+
+def gq_claims(lab: Lab) -> Iterator[Claim]:
+    yield _instability(lab)
+    yield _convergence(lab)
+    yield _prediction(lab)
+    runs, others = scored(lab, mountain_car.variance_runs), _distinct_variants(lab)
+    against = "against the better end at the least favourable α"
+    finding, *rest = _versus_ends(lab, runs, others, variance=False)
+    measure = f"Percent by which the selected dynamic σ raises the mean return, {against}"
+    yield Claim._make(
+        ["G4", "An intermediate σ has the best Mountain Car return", finding, measure, *rest]
+    )
+    finding, *rest = _versus_ends(lab, runs, others, variance=True)
+    measure = f"Percent by which the selected dynamic σ lowers the variance, {against}"
+    yield Claim._make(["G5", "Dynamic σ has the least variance", finding, measure, *rest])
+    yield _cases(lab, others)

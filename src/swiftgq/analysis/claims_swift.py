@@ -1,0 +1,104 @@
+"""The claims of the Swift-Sarsa paper."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from swiftgq.analysis import verdicts
+from swiftgq.analysis.evidence import Claim
+from swiftgq.analysis.intervals import by_cell, mean_interval, stacked
+from swiftgq.analysis.swift_sarsa import PAPER_OPTIMUM
+from swiftgq.environments.operant import BEST_REWARD, START_DENSITY
+from swiftgq.pipeline.lab import Lab
+from swiftgq.studies import swift_sarsa as study
+
+
+def _rewards(runs: pd.DataFrame) -> np.ndarray:
+    return by_cell(runs, "lifetime_reward") if len(runs) else np.empty((0, 0))
+
+
+def _ends(runs: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndarray]:
+    """The rewards at the least value of `column` and, if that is not the only one, the greatest."""
+    least = runs[column] == runs[column].min()
+    return _rewards(runs[least]), _rewards(runs[(runs[column] == runs[column].max()) & ~least])
+
+
+def _meta_step_size(grid: pd.DataFrame, runs: int) -> Claim:
+    means = grid.groupby(["meta_step_size", "run"])["lifetime_reward"].mean().unstack()
+    adapting = means[means.index > 0]
+    profile = ", ".join(
+        f"{reward:.4f} at {theta:g}" for theta, reward in means.mean(axis=1).items()
+    )
+    return Claim(
+        "S1",
+        "Reward improves as the meta-step-size grows",
+        verdicts.improves_with_meta_step_size(adapting.to_numpy(), adapting.index.to_numpy()),
+        "Lifetime reward gained for each tenfold θ",
+        runs,
+        f"Mean reward by θ: {profile}.",
+    )
+
+
+def _wide_range(lab: Lab, grid: pd.DataFrame, runs: int) -> Claim:
+    rewards, close = _rewards(grid), verdicts.CLOSE
+    means, assumed = rewards.mean(1), _rewards(lab.runs(study.assumption_runs)).mean(1)
+    finding = verdicts.wide_range_is_close(rewards, PAPER_OPTIMUM)
+    strict = verdicts.wide_range_is_close(rewards, BEST_REWARD)
+    return Claim(
+        "S2",
+        "A wide range of parameters comes close to the optimum",
+        finding,
+        f"Reward that the best {verdicts.WIDE:.0%} of the grid all reach, less {close:.0%} of the "
+        f"paper's optimum {PAPER_OPTIMUM}",
+        runs,
+        f"{(means >= close * PAPER_OPTIMUM).sum()} of {len(means)} cells come that close. Against "
+        f"the exact optimum {BEST_REWARD:.4f}, {(means >= close * BEST_REWARD).sum()} do, and the "
+        f"verdict would be {strict.verdict}. Over {len(assumed)} choices of γ and λ, one cell's "
+        f"reward runs from {assumed.min():.4f} to {assumed.max():.4f}, and "
+        f"{(assumed >= close * PAPER_OPTIMUM).sum()} come close to the paper's optimum.",
+    )
+
+
+def _credit(lab: Lab, runs: int) -> Claim:
+    swift, baseline = lab.runs(study.credit_runs), lab.runs(study.baseline_runs)
+    cues, largest = stacked(swift, "cue_weights")[-1], stacked(swift, "distractor_weights")[-1, -1]
+    ours, theirs = _rewards(swift)[0], _rewards(baseline)[0]
+    _, low, high = mean_interval(ours - theirs)
+    interval = (
+        f" (the difference lies from {low:.4f} to {high:.4f})" if runs >= verdicts.FEW_RUNS else ""
+    )
+    return Claim(
+        "S5",
+        "Credit goes to the relevant signals",
+        verdicts.credits_cues(cues, largest),
+        "Smallest cue weight less the largest distractor weight, at the end of life",
+        runs,
+        f"Cue weights average {cues.mean():.3g} and the largest distractor {largest.mean():.3g}. "
+        f"Swift-Sarsa earns {ours.mean():.4f}, and True Online Sarsa(λ) with a tuned step size "
+        f"{theirs.mean():.4f}{interval}.",
+    )
+
+
+def swift_claims(lab: Lab) -> Iterator[Claim]:
+    s, grid = lab.config.swift_sarsa, lab.runs(study.sensitivity_runs)
+    yield _meta_step_size(grid, s.runs)
+    yield _wide_range(lab, grid, s.runs)
+    yield Claim(
+        "S3",
+        "More distractors make it worse",
+        verdicts.earns_more(*_ends(grid, "n_features")),
+        f"Reward with {s.n_features[0]:,} features less that with {s.n_features[-1]:,}, over the grid",
+        s.runs,
+    )
+    too_large = s.max_step_size / (START_DENSITY * s.decay.n_features)
+    decays, runs = s.decay.step_size_decays, lab.runs(study.decay_runs)
+    yield Claim(
+        "S4",
+        "Decay helps when the initial step size is too large",
+        verdicts.earns_more(*_ends(runs[runs["initial_step_size"] > too_large], "step_size_decay")),
+        f"Reward with decay {decays[0]:g} less that with {decays[-1]:g}, over initial step sizes "
+        f"above {too_large:.2g}",
+        s.runs,
+    )
+    yield _credit(lab, s.runs)

@@ -1,0 +1,47 @@
+"""Where tables, figures and their records go."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from swiftgq.identity import digest
+from swiftgq.pipeline import provenance
+from swiftgq.pipeline.store import RESULTS
+from swiftgq.pipeline.study import Choice, Figure, Table
+
+
+def table_path(table: Table, config: Any) -> Path:
+    suffix = "json" if isinstance(table, Choice) else "csv"
+    return (
+        RESULTS / "tables" / table.name / f"{digest(provenance.of_table(table, config))}.{suffix}"
+    )
+
+
+def read_choice(choice: Choice, config: Any) -> list[dict[str, Any]]:
+    path = table_path(choice, config)
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError:
+        raise SystemExit(f"{path} is damaged: delete it and run Snakemake again.") from None
+
+
+def figure_paths(figure: Figure, config: Any) -> list[Path]:
+    """The figure's files, and last its provenance."""
+    names = [*figure.file_names, f"provenance/{figure.name}.json"]
+    return [Path(config.output_dir, name) for name in names]
+
+
+def receipt_path(figure: Figure, config: Any) -> Path:
+    return RESULTS / "receipts" / digest(config.output_dir) / f"{figure.name}.txt"
+
+
+def receipt(figure: Figure, config: Any, key: str) -> str:
+    """Ties the files in the output folder, byte for byte, to the inputs with this digest.
+
+    Receipts are not in git, so a figure that came with a clone is never taken as computed.
+    """
+    contents = (
+        path.read_bytes() if path.is_file() else b"" for path in figure_paths(figure, config)
+    )
+    return digest([key, *(hashlib.sha256(content).hexdigest() for content in contents)])

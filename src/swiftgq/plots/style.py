@@ -1,0 +1,110 @@
+"""The one style of all the figures, and the marks that they share."""
+
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+)
+GREY = "#555555"
+PALETTE = [BLUE, RED, GREEN, PURPLE, ORANGE, SKY]
+SIGMA = "σ (sampling degree)"
+INTERVAL = "bands: 95% interval of the mean"
+DOMAINS = {
+    "two_state": "Two-state example",
+    "baird": "Baird's star",
+    "boyan": "Boyan's chain",
+    "cart_pole": "Cart-pole",
+}
+
+mpl.rcdefaults()  # a user's matplotlibrc must not change the figures
+sns.set_theme(
+    "paper",
+    "ticks",
+    PALETTE,
+    "DejaVu Sans",
+    rc={
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "figure.titlesize": 10,
+        "figure.labelsize": 8,
+        "legend.fontsize": 7.5,
+        "legend.frameon": False,
+        "pdf.fonttype": 42,
+    },
+)
+
+
+def panels(
+    rows: int, columns: int, width: float = 3.6, height: float = 3, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure and its (rows, columns) array of axes; the sizes are of one panel, in inches."""
+    figure = Figure((max(width * columns, 5), height * rows), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **options)
+
+
+def footnote(figure: Figure, text: str) -> None:
+    figure.supxlabel(text[0].upper() + text[1:], color=GREY)
+
+
+def power(value: float) -> str:
+    """10⁻³ or 2⁻⁶ where that is exact."""
+    for base in 10, 2:
+        exponent = np.log(value) / np.log(base) if value > 0 else 0.5
+        if abs(exponent - round(exponent)) < 1e-6 and round(exponent):
+            return f"${base}^{{{round(exponent)}}}$"
+    return f"{value:g}"
+
+
+def with_diverged(label: str, rows: pd.DataFrame) -> str:
+    runs, diverged = rows[["runs", "diverged_runs"]].iloc[0].astype(int)
+    return f"{label} ({diverged} of {runs} diverged)" if diverged else label
+
+
+def curve(axes: Axes, rows: pd.DataFrame, x: str, y: str, label: str, **style: Any) -> None:
+    """A line, with the band of the columns `y_low` and `y_high` where there is one."""
+    style.setdefault("marker", "o" if len(rows) == 1 else None)
+    (line,) = axes.plot(rows[x], rows[y], label=with_diverged(label, rows), **style)
+    if f"{y}_low" in rows:
+        band = rows[f"{y}_low"], rows[f"{y}_high"]
+        axes.fill_between(rows[x], *band, color=line.get_color(), alpha=0.2, linewidth=0)
+
+
+def sigma_style(sigma: float) -> dict[str, Any]:
+    """σ = 0, σ = 1 and dynamic σ look the same in every figure."""
+    if sigma in (0, 1):
+        ends = {"color": RED, "linestyle": "--", "zorder": 3} if sigma else {"color": BLUE}
+        return {"label": f"σ = {sigma:g}"} | ends
+    return {"label": f"dynamic σ ≈ {sigma:g}", "color": GREEN, "linestyle": "-."}
+
+
+def heatmap(
+    axes: Axes,
+    rows: pd.DataFrame,
+    x: str,
+    y: str,
+    value: str,
+    scale: float,
+    spec: str,
+    **options: Any,
+) -> None:
+    """Annotated cells, with y rising upwards. A dagger marks cells in which runs diverged."""
+    values, diverged = (
+        rows.pivot(index=y, columns=x, values=v)[::-1] for v in (value, "diverged_runs")
+    )
+    text = values.map(lambda v: format(v * scale, spec)) + diverged.map(lambda n: "†" * bool(n))
+    options = {"cmap": "viridis", "cbar": False, "annot_kws": {"size": 7.5}} | options
+    sns.heatmap(values, ax=axes, annot=text, fmt="", **options)
+    axes.tick_params(length=0, labelrotation=0)

@@ -1,0 +1,103 @@
+"""Where the semi-gradient method diverges, and whether GQ(σ,λ) does (arXiv:1909.02877)."""
+
+from typing import Annotated
+
+from swiftgq.pipeline.fields import Fraction, Fractions, Runs, Section, StepSize, StepSizes, whole
+from swiftgq.pipeline.study import Cell, Context, Figure, listed, sweep, vary
+from swiftgq.studies.prediction import Steps, cost
+
+PAPER_LAMBDA = 0.99
+
+
+class Paper(Section):
+    alpha: StepSize
+    sigma: Fraction
+    other_alphas: StepSizes
+    other_sigmas: Fractions
+
+
+class Settings(Section):
+    runs: Runs
+    steps: Steps
+    alpha: StepSize
+    lambda_: Fraction
+    two_state_sigma: Fraction
+    baird_sigmas: Fractions
+    paper: Paper
+    map_intervals: Annotated[int, whole(1, 200)]
+
+
+def _base(s: Settings, domain: str) -> Cell:
+    return {
+        "domain": domain,
+        "state_only": False,
+        "steps": s.steps,
+        "lambda_": s.lambda_,
+        "alpha": s.alpha,
+        "sigma_spread": 0.0,
+        "empirical_steps": 0,
+        "record_weights": True,
+    }
+
+
+@sweep("prediction", cost)
+def paper_runs(context: Context) -> tuple[list[Cell], int]:
+    s = context.config.divergence
+    base = _base(s, "two_state") | {"lambda_": PAPER_LAMBDA, "step_size_ratio": 0.0}
+    alphas, sigmas = {s.paper.alpha, *s.paper.other_alphas}, {s.paper.sigma, *s.paper.other_sigmas}
+    return vary(base, alpha=sorted(alphas), sigma=sorted(sigmas)), s.runs
+
+
+@sweep("prediction", cost)
+def two_state_runs(context: Context) -> tuple[list[Cell], int]:
+    s = context.config.divergence
+    return vary(
+        _base(s, "two_state"), sigma=[s.two_state_sigma], step_size_ratio=[0.0, 1.0]
+    ), s.runs
+
+
+@sweep("prediction", cost)
+def baird_runs(context: Context) -> tuple[list[Cell], int]:
+    s = context.config.divergence
+    return vary(_base(s, "baird"), sigma=s.baird_sigmas, step_size_ratio=[0.0, 1.0]), s.runs
+
+
+STABILITY = Figure(
+    "stability_map",
+    __name__,
+    title="Where the semi-gradient method is unstable",
+    source="Beyond the GQ(σ,λ) paper",
+    caption=lambda c: (
+        "The largest real part among the eigenvalues of the expected update, by σ and λ, from exact "
+        "algebra. Where it is positive the semi-gradient method diverges at any step size. The "
+        f"dashed line is the paper's λ = {PAPER_LAMBDA}."
+    ),
+)
+FIGURES = [
+    Figure(
+        "two_state_divergence",
+        __name__,
+        (paper_runs, two_state_runs),
+        title="The semi-gradient method on the two-state example",
+        source="GQ(σ,λ), Figure 2",
+        caption=lambda c: (
+            f"Left: the weights at the paper's λ = {PAPER_LAMBDA}, with our "
+            f"α = {c.divergence.paper.alpha:g} and σ = {c.divergence.paper.sigma:g}. Middle: the "
+            "share of runs that diverge there, by σ and α. Right: the semi-gradient method against "
+            f"GQ at λ = {c.divergence.lambda_:g}. Curves are medians of {c.divergence.runs} runs."
+        ),
+    ),
+    Figure(
+        "baird_divergence",
+        __name__,
+        (baird_runs,),
+        title="The semi-gradient method and GQ on Baird's star",
+        source="GQ(σ,λ), Appendix E",
+        caption=lambda c: (
+            f"Weights and MSPBE at λ = {c.divergence.lambda_:g}, α = β = {c.divergence.alpha:g} "
+            f"and σ = {listed(c.divergence.baird_sigmas)}. Curves are medians of "
+            f"{c.divergence.runs} runs."
+        ),
+    ),
+    STABILITY,
+]
