@@ -27,17 +27,17 @@ _OPTIONS = {
 _PROCESSOR = digest([llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()])
 
 
-def inline(function: Callable[..., Any]) -> Callable[..., Any]:
+def inline(function: Callable[..., Any]) -> Any:
     """Compile a small function into the compiled code that calls it."""
     return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 
 
-def step(function: Callable[..., Any]) -> Callable[..., Any]:
+def step(function: Callable[..., Any]) -> Any:
     """Compile a large function that only other compiled code calls."""
     return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python may call, and keep its machine code on disk."""
     dispatcher = numba.njit(function, **_OPTIONS)
     configured = numba.config.CACHE_DIR

@@ -151,7 +151,7 @@ def learn(
     expected_value: float,
     sigma: float,
 ) -> float:
-    """One transition: φ, then R, φ′ and φ̄′ (empty at termination), with θᵀφ′ and θᵀφ̄′. Returns δ."""
+    """One transition: φ, R, φ′ and φ̄′ (empty at termination), θᵀφ′ and θᵀφ̄′. Returns δ."""
     s = state.scalars[0]
     theta_phi, omega_phi = add_trace(state, features)
     error = reward + s.gamma * (sigma * next_value + (1 - sigma) * expected_value) - theta_phi

@@ -60,6 +60,7 @@ from swiftgq.simd.memory import (
 )
 
 SWEEP_COST = 16  # sweeping a pair costs about as much as this many row updates
+FITS_IN_CACHE = 4096  # with more active pairs, their records leave the cache between passes
 LARGEST_ERROR = 1e17  # the ledger sums squared errors in float32
 
 
@@ -73,6 +74,12 @@ def _number_pairs(state: SwiftState, indices: np.ndarray, action: int) -> None:
 @inline
 def _prefetch_ahead(state: SwiftState, table: np.ndarray, slot: int) -> None:
     prefetch(table, 4 * load_int(state.pairs, slot + LOOKAHEAD))
+
+
+@inline
+def _prefetch_vector(state: SwiftState, table: np.ndarray, slot: int) -> None:
+    for i in range(WIDTH):
+        _prefetch_ahead(state, table, slot + i)
 
 
 @inline
@@ -128,8 +135,9 @@ def catch_up(state: SwiftState, start: int, end: int) -> tuple[float, float]:
     queued = 0
     _pad(state, end)
     for slot in range(start, end, WIDTH):
-        for i in range(WIDTH):
-            _prefetch_ahead(state, state.step_sizes, slot + i)
+        _prefetch_vector(state, state.step_sizes, slot)
+        if end > FITS_IN_CACHE:
+            _prefetch_vector(state, state.weights, slot)
         pairs, phi = rows_at(state.pairs, slot), load(state.phi, slot, WIDTH)
         w, z, z_delta, stamp = gather(Weight, state.weights, pairs)
         alpha, p, z_bar, h_temp = gather(StepSize, state.step_sizes, pairs)
@@ -204,6 +212,9 @@ def add_traces(state: SwiftState, end: int, tau: float, b: float) -> None:
             alpha = max(alpha * exp(phi * phi * log_decay), SMALLEST)
             h_temp = h = z_bar = zeros()
 
+        if end > FITS_IN_CACHE:
+            _prefetch_vector(state, state.weights, slot)
+            _prefetch_vector(state, state.step_sizes, slot)
         pairs = rows_at(state.pairs, slot)
         stamp = row_at(now, p) | counting(slot, WIDTH) << ROW_BITS
         scatter(state.weights, pairs, Weight(w, z, z_delta, stamp))

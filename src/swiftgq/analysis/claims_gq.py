@@ -54,8 +54,8 @@ def _convergence(lab: Lab) -> Claim:
         "G2",
         "GQ(σ,λ) converges where the semi-gradient method diverges",
         verdicts.converges_where_other_diverges(*np.swapaxes(growth, 0, 1)),
-        "Decades by which the weakest demonstration passes a tenfold rise (semi-gradient) or fall "
-        "(GQ) of the MSPBE",
+        "Decades by which the weakest demonstration passes a tenfold rise (semi-gradient) or "
+        "fall (GQ) of the MSPBE",
         lab.config.divergence.runs,
         f"Median last MSPBE over the first, semi-gradient against GQ: {'; '.join(notes)}.",
     )

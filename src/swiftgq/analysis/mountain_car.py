@@ -124,7 +124,7 @@ def case_rows(
     observed, resampled = cases.shares(means), cases.bootstrap(scores, rng, resamples)
     null = cases.chance(means, rng, permutations)
     rows = []
-    for chosen in [*([i] for i in range(len(scores))), slice(None)]:
+    for chosen in [*np.arange(len(scores))[:, None], np.arange(len(scores))]:
         draws = np.vstack([observed[chosen].mean(0), resampled[:, chosen].mean(1)])
         draws = np.column_stack([draws, draws[:, 0] - draws[:, 1:].max(1)])
         ends = np.quantile(draws[1:], [0.025, 0.975], axis=0) * (

@@ -1,6 +1,6 @@
 """Linearised cart-pole balancing, with the constants of Dann, Neumann and Peters (2014).
 
-Both policies are Gaussian around the optimal linear controller, so x = (s, a) is a Gaussian process.
+Both policies are Gaussian around the optimal linear controller, so x = (s, a) is Gaussian too.
 Features and reward are quadratic in x, which makes ψ = (1, x ⊗ x) a closed basis for exact algebra.
 """
 

@@ -39,7 +39,7 @@ def baird(state_only: bool = False) -> Domain:
     """Actions: dashed, solid."""
     of_state = np.column_stack([np.diag([2] * 6 + [1]), [1] * 6 + [2]])
     features = _by_action(of_state, state_only)
-    transitions = [[[1 / 6] * 6 + [0], [0] * 6 + [1]]] * 7
+    transitions = [[[1 / 6] * 6 + [0.0], [0.0] * 6 + [1.0]]] * 7
     behaviour, target = [[6 / 7, 1 / 7]] * 7, [[0, 1]] * 7
     mdp = FiniteMDP(transitions, np.zeros((7, 2)), features, behaviour, target, GAMMA)
     return Domain(mdp, np.resize([1.0, 1, 1, 1, 1, 1, 10, 1], features.shape[2]))

@@ -1,6 +1,7 @@
 """From feature vectors as users give them to what the kernels assume."""
 
 import struct
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,8 @@ def _clean(
 ) -> tuple[int, bool]:
     """Returns how many features are active, or a fault, and whether they were there already."""
     n = len(given_indices)
-    outside = unusable = untidy = changed = 0
+    outside: Any = 0  # integers, not flags: these loops then vectorise
+    unusable = untidy = changed = outside
     for j in range(n):
         index = given_indices[j]
         outside |= np.uint64(index) >= np.uint64(len(slots))
@@ -61,13 +63,18 @@ def _clean(
     return (_merge(indices, values, n, slots), False) if untidy else (n, not changed)
 
 
+def _packed(numbers: Any, kind: type, code: str) -> Any:
+    """A list of this kind as an array, several times faster than NumPy converts it."""
+    if type(numbers) is list and len(numbers) > 32 and type(numbers[0]) is kind:
+        with suppress(struct.error):
+            return np.frombuffer(
+                bytearray(struct.Struct(f"{len(numbers)}{code}").pack(*numbers)), kind
+            )
+    return numbers
+
+
 def _as_indices(name: str, indices: Any) -> np.ndarray:
-    if type(indices) is list and indices and type(indices[0]) is int:
-        try:  # several times faster than NumPy's conversion
-            return np.frombuffer(struct.pack(f"{len(indices)}q", *indices), np.int64)
-        except struct.error:
-            pass
-    array = vector(name, indices, "iuf")
+    array = vector(name, _packed(indices, int, "q"), "iuf")
     if array.dtype.kind == "f":
         if (array != np.floor(array)).any():
             raise ValueError(
@@ -100,7 +107,7 @@ class FeatureBuffer:
         if values is None:
             values = self._ones
         else:
-            values = np.ascontiguousarray(vector(value_name, values), np.float64)
+            values = np.ascontiguousarray(vector(value_name, _packed(values, float, "d")), float)
             if len(values) != len(numbers):
                 raise ValueError(f"{len(values)} {value_name} for {len(numbers)} {index_name}")
         count, same = _clean(numbers, values, self.indices, self.values, self._slots)

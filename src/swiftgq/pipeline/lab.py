@@ -46,7 +46,7 @@ class Lab:
         settings, `run`, and what `simulate` returned. An array is one entry of its column."""
         self._require(sweep)
         cells, n_runs = sweep.plan(self)
-        columns = defaultdict(list)
+        columns: dict[str, list[Any]] = defaultdict(list)
         for cell in cells:
             rows = np.concatenate(self._rows[cell_key(cell, self.config.seed, sweep.tuning)])
             rows = rows[np.unique(rows["run"], return_index=True)[1][:n_runs]]

@@ -27,8 +27,8 @@ def _states(axes: Axes, places: Iterable[float], terminal: bool = False) -> None
 def _arrow(
     axes: Axes, ends: tuple[Point, Point], bend: float, label: str, at: Point, **style: Any
 ) -> None:
-    arrow = {"arrowstyle": "-|>", "mutation_scale": 12, "shrinkA": 0, "shrinkB": 0}
-    axes.add_patch(FancyArrowPatch(*ends, connectionstyle=f"arc3,rad={bend}", **arrow, **style))
+    arrow: Any = {"arrowstyle": "-|>", "mutation_scale": 12, "shrinkA": 0, "shrinkB": 0}
+    axes.add_patch(FancyArrowPatch(ends[0], ends[1], connectionstyle=f"arc3,rad={bend}", **arrow, **style))
     axes.text(*at, label, ha="center", va="center", size=8.5, color=style["color"])
 
 

@@ -98,7 +98,7 @@ def mountain_car_variance(table: pd.DataFrame, config: Any) -> Figure:
 def mountain_car_assumptions(table: pd.DataFrame, config: Any) -> Figure:
     step_sizes = table[table["group"] == "step_sizes"].groupby("alpha")
     figure = Figure((max(3.1 * len(step_sizes), 11), 7), layout="constrained")
-    upper, lower = figure.subfigures(2, 1, height_ratios=(3, 2))
+    upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=(3, 2))[:, 0]
     scale = {"vmin": table["return"].min(), "vmax": table["return"].max()}
 
     def draw(axes: Axes, rows: pd.DataFrame, y: str, label: str, **options: Any) -> None:
@@ -121,6 +121,6 @@ def mountain_car_assumptions(table: pd.DataFrame, config: Any) -> Figure:
     diverged = f"{table['diverged_runs'].sum():,} of {table['runs'].sum():,} in all"
     footnote(
         figure,
-        f"mean return over all episodes and {table['runs'].iloc[0]} runs; † some runs diverged ({diverged})",
+        f"mean over all episodes and {table['runs'].iloc[0]} runs; † some diverged ({diverged})",
     )
     return figure

@@ -1,0 +1,146 @@
+"""Each compiled simulation against the same run written plainly."""
+
+import numpy as np
+import pytest
+from literal import LiteralGQ
+
+from swiftgq import GQSigmaLambda, LinearModel, SwiftSarsa, epsilon_greedy, softmax
+from swiftgq.environments.domains import DOMAINS
+from swiftgq.environments.mountain_car import move
+from swiftgq.experiments import mountain_car, operant, prediction
+from swiftgq.gym import OperantConditioningEnv
+from swiftgq.seeds import Seed
+
+SEED = Seed(0, False, 0)
+SWIFT = {
+    "gamma": 0.98,
+    "lambda_": 0.9,
+    "initial_step_size": 1e-4,
+    "meta_step_size": 1e-2,
+    "max_step_size": 1.0,
+    "min_step_size": 3e-7,
+    "step_size_decay": 0.999,
+}
+TASK = {"n_features": 200, "n_cues": 2, "n_action_bits": 2}
+
+
+def lifetime(steps, **changes):
+    return operant.simulate(
+        SEED, steps=steps, temperature=0.1, record_credit=True, **TASK, **SWIFT | changes
+    )
+
+
+def test_a_lifetime_is_the_public_agent_in_the_public_environment():
+    agent, env, choices = (
+        SwiftSarsa(200, 4, **SWIFT),
+        OperantConditioningEnv(**TASK),
+        SEED.generator(1),
+    )
+    env.np_random = SEED.generator(0)
+    info, reward, earned = env.reset()[1], 0.0, 0.0
+    for _ in range(6000):
+        action = softmax(agent.action_values(info["active"]), 0.1, choices)
+        agent.learn(info["active"], reward, action)
+        earned += reward
+        _, reward, _, _, info = env.step(action)
+    result = lifetime(6000)
+    assert result["lifetime_reward"] == earned / 6000 > 0
+    np.testing.assert_allclose(result["cue_weights"][-1], agent.weights[[1, 2], [0, 1]], rtol=1e-5)
+
+
+def test_swift_sarsa_learns_the_task():
+    assert lifetime(60_000)["reward"][-10:].mean() > 0.014
+
+
+def test_a_diverged_lifetime_is_flagged_and_kept():
+    result = lifetime(6000, initial_step_size=10.0, max_step_size=1e15, meta_step_size=0.0)
+    assert result["diverged"]
+    assert result["reward"][-1] == 0
+
+
+@pytest.mark.parametrize("name", DOMAINS)
+def test_a_prediction_run_is_the_papers_update(name):
+    rates = {"lambda_": 0.5, "alpha": 0.002}
+    result = prediction.simulate(
+        SEED, domain=name, state_only=False, steps=1000, step_size_ratio=0.5, sigma=0.3,
+        sigma_spread=0.2, empirical_steps=0, record_weights=True, **rates,
+    )  # fmt: skip
+    process, start = DOMAINS[name]()
+    paper = LiteralGQ(start, gamma=process.gamma, beta=0.001, **rates)
+    sigmas = (0.3 + 0.2 * SEED.generator(1).standard_normal(1000)).clip(0, 1)
+    for *transition, terminal, sigma in zip(
+        *process.sample(1000, SEED.generator(0)), sigmas, strict=True
+    ):
+        paper.learn(*transition, sigma)
+        paper.e *= not terminal
+    np.testing.assert_allclose(result["weights"][-1], paper.theta, atol=1e-9)
+    assert result["mspbe"][-1] == pytest.approx(
+        LinearModel(process).objective(0.3, 0.5).mspbe(paper.theta)
+    )
+
+
+def test_the_empirical_mspbe_is_near_the_exact_one():
+    settings = {"domain": "boyan", "state_only": False, "steps": 100, "lambda_": 0.5, "alpha": 0.01}
+    settings |= {"step_size_ratio": 1.0, "sigma": 0.3, "sigma_spread": 0.0, "record_weights": False}
+    exact, empirical = (
+        prediction.simulate(SEED, empirical_steps=n, **settings)["mspbe"] for n in (0, 10**6)
+    )
+    assert (exact != empirical).all()
+    np.testing.assert_allclose(empirical, exact, rtol=0.02)
+
+
+@pytest.mark.parametrize("hashed", [False, True])
+@pytest.mark.parametrize("start", ["random", "tied"])
+def test_mountain_car_control_is_the_public_learner_in_a_plain_loop(hashed, start):
+    """From zero weights rounding breaks ties at will, so that case is compared on a few steps."""
+    episodes, limit = (6, 600) if start == "random" else (1, 3)
+    weights = np.random.default_rng(1).normal(0, 0.1, 512) * (start == "random")
+    rates = {"gamma": 0.99, "lambda_": 0.9, "alpha": 0.02, "beta": 0.002}
+    table, learner = (
+        mountain_car.feature_table(512, hashed),
+        GQSigmaLambda(512, initial_weights=weights, **rates),
+    )
+    starts, choices, noise = (SEED.generator(stream) for stream in range(3))
+
+    def look(car):
+        active = table[mountain_car.square_of.py_func(table, car)]
+        values = np.array([learner.value((indices, None)) for indices in active])
+        return active, values == values.max(), epsilon_greedy(values, 0.1, choices)
+
+    expected = []
+    for _ in range(episodes):
+        car, done, steps = (-0.6 + 0.2 * starts.random(), 0.0), False, 0
+        active, best, action = look(car)
+        while not done and steps < limit:
+            phi, (car, done), steps = (active[action], None), move.py_func(car, action), steps + 1
+            active, best, action = look(car)
+            greedy = active[best].ravel(), np.full(8 * best.sum(), 1 / best.sum())
+            matters = not done and (best.sum() > 1 or not best[action])
+            sigma = np.clip(0.4 + 0.1 * noise.standard_normal(), 0, 1) if matters else 0.4
+            learner.learn(
+                phi, -1, *((None, None) if done else ((active[action], None), greedy)), sigma
+            )
+        learner.reset_traces()
+        expected.append(steps)
+
+    ours, lengths = (
+        GQSigmaLambda(512, initial_weights=weights, **rates),
+        np.zeros(episodes, np.int16),
+    )
+    rngs, space = (
+        tuple(SEED.generator(stream) for stream in range(3)),
+        (np.empty(24, np.uint16), np.empty(24)),
+    )
+    assert not mountain_car.drive(ours._state, table, space, rngs, 0.4, 0.1, 0.1, limit, lengths)
+    assert list(lengths) == expected
+    assert start == "tied" or hashed or min(expected) < limit == max(expected)
+    np.testing.assert_allclose(ours.weights, learner.weights, atol=1e-7)
+
+
+def test_a_diverged_mountain_car_run_is_flagged_and_its_episodes_count_as_the_limit():
+    result = mountain_car.simulate(
+        SEED, n_features=512, hashed=False, episodes=50, step_limit=1000, gamma=0.99, lambda_=0.99,
+        alpha=0.5, step_size_ratio=1.0, sigma=0.0, sigma_spread=0.0, exploration_rate=0.1,
+    )  # fmt: skip
+    assert result["diverged"]
+    assert list(result["returns"][-40:]) == [-1000] * 40
