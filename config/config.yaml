@@ -25,7 +25,7 @@ swift_sarsa:
     n_features: 60000
     initial_step_size: 1.0e-5
     meta_step_size: 1.0e-2
-    fixed_step_sizes: [1.0e-7, 1.0e-6, 3.0e-6, 1.0e-5, 3.0e-5, 1.0e-4, 3.0e-4]
+    fixed_step_sizes: [1.0e-7, 1.0e-6, 3.0e-6, 1.0e-5, 3.0e-5, 1.0e-4, 3.0e-4, 5.0e-4, 1.0e-3]
     tuning_runs: 2
   assumptions:
     n_features: 30000
@@ -42,6 +42,7 @@ divergence:
   paper:
     alpha: 0.05
     sigma: 0
+    steps: 200
     other_alphas: [0.001, 0.01, 0.02]
     other_sigmas: [0.25, 0.5, 0.75, 1]
   map_intervals: 100
@@ -96,4 +97,4 @@ mountain_car:
     alphas: [0.001, 0.002, 0.01, 0.02]
     n_features: [128, 256, 512, 1024, 2048]
     exploration_rates: [0.001, 0.01, 0.03, 0.1, 0.2]
-    hashed_n_features: [128, 256, 512, 1024, 2048]
+    hashed_n_features: [128, 256, 512, 1024, 2048, 8192]

@@ -5,15 +5,16 @@ job_seconds: 10
 
 swift_sarsa:
   steps: 60000
-  n_features: [500, 2000]
+  n_features: [1000, 4000]
   meta_step_sizes: [1.0e-4, 1.0e-3, 1.0e-2, 0.1]
   initial_step_sizes: [1.0e-7, 1.0e-5, 1.0e-3, 0.1]
-  decay: {n_features: 500}
+  decay: {n_features: 2000, step_size_decays: [0.99, 1]}
   credit:
-    n_features: 2000
-    fixed_step_sizes: [1.0e-4, 3.0e-4, 1.0e-3, 3.0e-3, 1.0e-2]
+    n_features: 4000
+    meta_step_size: 0.1
+    fixed_step_sizes: [1.0e-4, 1.0e-3, 3.0e-3, 1.0e-2, 3.0e-2]
   assumptions:
-    n_features: 500
+    n_features: 1000
     gammas: [0.9, 0.98]
     lambdas: [0, 0.5, 0.9, 0.99]
 

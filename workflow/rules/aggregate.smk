@@ -1,17 +1,7 @@
 AGGREGATE = (
-    "{PYTHON:q} -m swiftgq.pipeline.aggregate {CONFIG:q} {params.name} {output:q}"
-    " {input.runs:q} >{log:q} 2>&1"
+    "{PYTHON:q} -m swiftgq.pipeline.aggregate {CONFIG:q} {params.name} {output:q} {input:q}"
+    " >{log:q} 2>&1"
 )
-
-
-def table_inputs(table):
-    return unpack(
-        lambda _: {
-            "runs": plan.table_inputs(table),
-            "tables": [plan.table_path(parent) for parent in table.parents()],
-        }
-    )
-
 
 for table in plan.tables:
     if isinstance(table, Choice):
@@ -21,7 +11,7 @@ for table in plan.tables:
             name:
                 table.name
             input:
-                table_inputs(table),
+                plan.table_inputs(table),
             output:
                 plan.table_path(table),
             log:
@@ -40,7 +30,7 @@ for table in plan.tables:
             name:
                 f"aggregate_{table.name}"
             input:
-                table_inputs(table),
+                plan.table_inputs(table),
             output:
                 plan.table_path(table),
             log:

@@ -26,7 +26,9 @@ def _instability(lab: Lab) -> Claim:
         lab.runs(divergence.paper_runs).groupby(["alpha", "sigma"])["diverged"].mean().unstack()
     )
     shares = ", ".join(
-        f"{row.min():.0%} to {row.max():.0%} at α = {alpha:g}" for alpha, row in sampled.iterrows()
+        " to ".join(f"{share:.0%}" for share in sorted({row.min(), row.max()}))
+        + f" at α = {alpha:g}"
+        for alpha, row in sampled.iterrows()
     )
     return Claim(
         "G1",
@@ -42,22 +44,23 @@ def _instability(lab: Lab) -> Claim:
 
 def _convergence(lab: Lab) -> Claim:
     runs = pd.concat([lab.runs(divergence.two_state_runs), lab.runs(divergence.baird_runs)])
-    growth, notes = [], []
+    falls, rises, notes = [], [], []
     for (domain, sigma), demo in runs.groupby(["domain", "sigma"], sort=False):
-        errors = stacked(demo, "mspbe")
-        semi, gq = (errors[-1] / errors[0]).reshape(2, -1)
-        growth.append((gq, semi))
-        notes.append(
-            f"{np.median(semi):.2g} against {np.median(gq):.2g} ({_DOMAINS[domain]}, σ = {sigma:g})"
-        )
+        is_gq = demo["step_size_ratio"] > 0
+        errors = stacked(demo[is_gq], "mspbe")
+        norms = np.linalg.norm(stacked(demo[~is_gq], "weights"), axis=1)
+        falls.append(errors[-1] / errors[0])
+        rises.append(norms[-1] / norms[0])
+        medians = f"{np.median(rises[-1]):.2g} and {np.median(falls[-1]):.2g}"
+        notes.append(f"{medians} ({_DOMAINS[domain]}, σ = {sigma:g})")
     return Claim(
         "G2",
         "GQ(σ,λ) converges where the semi-gradient method diverges",
-        verdicts.converges_where_other_diverges(*np.swapaxes(growth, 0, 1)),
-        "Decades by which the weakest demonstration passes a tenfold rise (semi-gradient) or "
-        "fall (GQ) of the MSPBE",
+        verdicts.converges_where_other_diverges(np.array(falls), np.array(rises)),
+        "Decades by which GQ's MSPBE falls beyond tenfold, in the least favourable demonstration",
         lab.config.divergence.runs,
-        f"Median last MSPBE over the first, semi-gradient against GQ: {'; '.join(notes)}.",
+        "The semi-gradient method's ‖θ‖ and GQ's MSPBE change by median factors of "
+        f"{'; '.join(notes)}.",
     )
 
 
@@ -131,7 +134,8 @@ def _versus_ends(
         f"{'; '.join(notes)}. Among {len(others)} settings of the assumption study it is {tally}."
     )
     if differing:
-        context += f" So our choices bear on this verdict; for instance it is {'; '.join(differing[:_EXAMPLES])}."
+        examples = "; ".join(differing[:_EXAMPLES])
+        context += f" So our choices bear on this verdict: it is {examples}."
     return finding, lab.config.mountain_car.runs, context, bool(differing)
 
 

@@ -27,12 +27,11 @@ def _components(cell: pd.DataFrame, weights: np.ndarray) -> list[pd.DataFrame]:
 
 
 def two_state_divergence(lab: Lab) -> pd.DataFrame:
-    paper, parts = lab.config.divergence.paper, []
-    for setting, cell in lab.runs(study.paper_runs).groupby(["alpha", "sigma"]):
+    shown = lab.runs(study.paper_curve_runs)
+    parts = _components(shown, abs(stacked(shown, "weights")))
+    for _, cell in lab.runs(study.paper_runs).groupby(["alpha", "sigma"]):
         share = {"step": cell["steps"].iloc[0], "value": 100 * cell["diverged"].mean()}
         parts.append(pd.DataFrame([_labels(cell, "percent_diverged") | share]))
-        if setting == (paper.alpha, paper.sigma):
-            parts += _components(cell, abs(stacked(cell, "weights")))
     for _, cell in lab.runs(study.two_state_runs).groupby("cell"):
         parts.append(_curve(cell, "norm", np.linalg.norm(stacked(cell, "weights"), axis=1)))
     return pd.concat(parts)

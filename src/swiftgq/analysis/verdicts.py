@@ -1,4 +1,4 @@
-"""The rule for each claim, on plain arrays with the runs last. docs/claims.md states them in words."""
+"""The rule for each claim, on plain arrays with the runs last. See docs/claims.md."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ MSPBE_MARGIN = 5  # percent
 RETURN_MARGIN = 1  # percent
 VARIANCE_MARGIN = 10  # percent
 CLOSE, WIDE = 0.9, 0.25  # S2: within this fraction of the optimum, on this share of the grid
-GROWTH = 1  # G2: in decades
+DECADES = 1  # G2: the rise that is divergence, and the fall that is convergence
 
 
 class Finding(NamedTuple):
@@ -23,6 +23,9 @@ class Finding(NamedTuple):
     effect: float
     low: float
     high: float
+
+
+NO_DATA = Finding(INCONCLUSIVE, np.nan, -np.inf, np.inf)
 
 
 def _decide(effect: float, low: float, high: float, margin: float) -> Finding:
@@ -75,10 +78,16 @@ def unstable_for_every_sigma(max_eigenvalues: np.ndarray) -> Finding:
     return _decide(least, least, least, np.inf)
 
 
-def converges_where_other_diverges(gq: np.ndarray, semi_gradient: np.ndarray) -> Finding:
-    """G2. Each is the last MSPBE over the first, by (demonstration, run)."""
-    decades = np.log10(np.concatenate([1 / gq.clip(1e-300), semi_gradient.clip(1e-300)]))
-    return judge(decades - GROWTH, 0, MANY_RUNS)
+def converges_where_other_diverges(gq_errors: np.ndarray, other_norms: np.ndarray) -> Finding:
+    """G2. GQ's MSPBE and the semi-gradient method's ‖θ‖, last over first, by (demonstration, run).
+
+    A demonstration in which the semi-gradient weights do not grow says nothing either way.
+    """
+    growth = np.log10(other_norms.clip(1e-300)) - DECADES
+    diverging = [judge(demo, 0, MANY_RUNS).verdict == REPRODUCED for demo in growth]
+    if not any(diverging):
+        return NO_DATA
+    return judge(-np.log10(gq_errors[diverging].clip(1e-300)) - DECADES, 0, MANY_RUNS)
 
 
 def has_least_error(errors: np.ndarray) -> Finding:
@@ -111,6 +120,3 @@ def case_one_leads(overall: dict[str, float], runs: int) -> Finding:
         if finding.verdict == REPRODUCED and by_chance
         else finding
     )
-
-
-NO_DATA = Finding(INCONCLUSIVE, np.nan, -np.inf, np.inf)

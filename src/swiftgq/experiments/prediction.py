@@ -20,7 +20,8 @@ from swiftgq.compiled import inline, kernel
 from swiftgq.environments.domains import DOMAINS, Domain
 from swiftgq.seeds import Seed
 
-CHECKPOINTS = 100
+CHECKPOINTS = 2000  # behind the time average: enough that the fast first steps weigh fairly
+RECORDED = slice(None, None, 20)  # the checkpoints of the curves
 HOPELESS = 1e100  # the |δ| at which a run stops, and keeps its last weights
 SAMPLE_STEPS = 100_000  # the longest trajectory behind the empirical A, b and M
 
@@ -142,7 +143,9 @@ def simulate(
     diverged = follow(state, experience, sigma, sigma_spread, checkpoints, weights)
     objective = _objective(seed.seed, domain, state_only, lambda_, empirical_steps, sigma)
     mspbe = objective.mspbe(weights)
-    result = {"diverged": diverged, "mean_mspbe": mspbe.mean()}
+    result = {"diverged": diverged, "mean_mspbe": np.trapezoid(mspbe, checkpoints) / steps}
+    weights = weights[RECORDED]
     if not seed.tuning:
-        result |= {"step": checkpoints, "mspbe": mspbe, "rmsve": model.rmsve(weights)}
+        result |= {"step": checkpoints[RECORDED], "mspbe": mspbe[RECORDED]}
+        result["rmsve"] = model.rmsve(weights)
     return result | ({"weights": weights} if record_weights else {})

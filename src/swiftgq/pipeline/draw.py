@@ -39,15 +39,15 @@ def main(config_file: str, name: str, key: str) -> None:
     record = provenance.of_figure(figure, config, FIGURES)
     provenance.require_unchanged(key, record)
 
-    table = layout.table_path(figure, config)
+    table = layout.read_table(figure, config)
     visible = provenance.visible_config(figure, config)
     visible.preview = config.preview
-    drawn = plot(pd.read_csv(table), config if figure.gallery else visible)
+    drawn = plot(pd.read_csv(io.BytesIO(table)), config if figure.gallery else visible)
     if isinstance(drawn, list):  # a text for each file
         contents = [text.encode() for text in drawn]
     else:
         contents = _render(drawn, json.dumps(record), config.preview)
-    contents += [table.read_bytes(), f"{json.dumps(record, indent=1)}\n".encode()]
+    contents += [table, f"{json.dumps(record, indent=1)}\n".encode()]
     for path, content in zip(layout.figure_paths(figure, config), contents, strict=True):
         with replacing(path) as file:
             file.write(content)

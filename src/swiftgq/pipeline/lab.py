@@ -1,15 +1,15 @@
 """What an analysis is given."""
 
 from collections import defaultdict
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from swiftgq.files import read_archive
 from swiftgq.pipeline import layout, provenance
-from swiftgq.pipeline.store import KIND, cell_key
+from swiftgq.pipeline.store import cell_key, read_result
 from swiftgq.pipeline.study import Choice, Sweep, Table
 
 
@@ -22,11 +22,7 @@ class Lab:
         self._table, self._whole_config = table, config
         self._rows: dict[str, list[np.ndarray]] = defaultdict(list)
         for path in files:
-            try:
-                members = read_archive(path, KIND)[1]
-            except ValueError as error:
-                raise SystemExit(f"{error}\nDelete that file and run Snakemake again.") from None
-            for key, rows in members.items():
+            for key, rows in read_result(path).items():
                 self._rows[key].append(rows)
 
     def _require(self, source: Sweep | Table) -> None:
@@ -39,7 +35,7 @@ class Lab:
 
     def table(self, table: Table) -> pd.DataFrame:
         self._require(table)
-        return pd.read_csv(layout.table_path(table, self._whole_config))
+        return pd.read_csv(BytesIO(layout.read_table(table, self._whole_config)))
 
     def runs(self, sweep: Sweep) -> pd.DataFrame:
         """A row for each run, by cell and then by run: `cell` (its place in the plan), its

@@ -7,23 +7,21 @@ from typing import Any
 
 from swiftgq.identity import digest
 from swiftgq.pipeline import provenance
-from swiftgq.pipeline.store import RESULTS
+from swiftgq.pipeline.store import RESULTS, read_result
 from swiftgq.pipeline.study import Choice, Figure, Table
 
 
 def table_path(table: Table, config: Any) -> Path:
-    suffix = "json" if isinstance(table, Choice) else "csv"
-    return (
-        RESULTS / "tables" / table.name / f"{digest(provenance.of_table(table, config))}.{suffix}"
-    )
+    return RESULTS / "tables" / table.name / f"{digest(provenance.of_table(table, config))}.npz"
+
+
+def read_table(table: Table, config: Any) -> bytes:
+    """The table's text: JSON for a choice, which keeps every digit, and CSV for the others."""
+    return read_result(table_path(table, config))["text"].item()
 
 
 def read_choice(choice: Choice, config: Any) -> list[dict[str, Any]]:
-    path = table_path(choice, config)
-    try:
-        return json.loads(path.read_bytes())
-    except ValueError:
-        raise SystemExit(f"{path} is damaged: delete it and run Snakemake again.") from None
+    return json.loads(read_table(choice, config))
 
 
 def figure_paths(figure: Figure, config: Any) -> list[Path]:

@@ -50,11 +50,17 @@ class Plan:
         store, config = self._store(sweep.experiment), self.config
         return store.files(sweep, *sweep.plan(self), config.seed, config.job_seconds)
 
-    def table_inputs(self, table: Table) -> list[str]:
-        for parent in table.parents():
-            if isinstance(parent, Choice):
-                self._wait_for(parent.name)
-        return sorted({file for sweep in table.sweeps for file in self._sweep_files(sweep)})
+    def table_inputs(self, table: Table) -> Callable[[Any], list[str]]:
+        """An input function, so that only the tables that a target needs are planned."""
+
+        def inputs(wildcards: Any) -> list[str]:
+            for parent in table.parents():
+                if isinstance(parent, Choice):
+                    self._wait_for(parent.name)
+            runs = {file for sweep in table.sweeps for file in self._sweep_files(sweep)}
+            return [*sorted(runs), *map(self.table_path, table.parents())]
+
+        return inputs
 
     def figure_paths(self, figure: Figure) -> list[str]:
         return [path.as_posix() for path in layout.figure_paths(figure, self.config)]

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from swiftgq.files import replacing
+from swiftgq.files import read_archive, replacing
 from swiftgq.identity import digest
 from swiftgq.pipeline import provenance
 from swiftgq.pipeline.study import Cell, Sweep
@@ -23,6 +23,13 @@ Run = tuple[str, int]  # a cell's key, and a run's number
 
 def cell_key(cell: Cell, seed: int, tuning: bool) -> str:
     return digest([cell, seed, tuning])
+
+
+def read_result(path: Path) -> dict[str, Any]:
+    try:
+        return read_archive(path, KIND)[1]
+    except ValueError as error:
+        raise SystemExit(f"{error}\nDelete that file and run Snakemake again.") from None
 
 
 def write_text(path: Path, text: str) -> None:

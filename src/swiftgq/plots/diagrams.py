@@ -28,7 +28,9 @@ def _arrow(
     axes: Axes, ends: tuple[Point, Point], bend: float, label: str, at: Point, **style: Any
 ) -> None:
     arrow: Any = {"arrowstyle": "-|>", "mutation_scale": 12, "shrinkA": 0, "shrinkB": 0}
-    axes.add_patch(FancyArrowPatch(ends[0], ends[1], connectionstyle=f"arc3,rad={bend}", **arrow, **style))
+    axes.add_patch(
+        FancyArrowPatch(ends[0], ends[1], connectionstyle=f"arc3,rad={bend}", **arrow, **style)
+    )
     axes.text(*at, label, ha="center", va="center", size=8.5, color=style["color"])
 
 
@@ -55,7 +57,7 @@ def two_state_diagram(table: pd.DataFrame, config: Any) -> Figure:
 
 
 def boyan_chain(table: pd.DataFrame, config: Any) -> Figure:
-    figure, ((axes,),) = panels(1, 1, width=12, height=2.1)
+    figure, ((axes,),) = panels(1, 1, width=13.5, height=2.3)
     last = table["next_state"].max()
     _states(axes, range(1, last + 1), terminal=True)
     for edge in table.itertuples():

@@ -37,13 +37,14 @@ def _bands(figure: Figure, table: pd.DataFrame) -> None:
 def two_state_divergence(table: pd.DataFrame, config: Any) -> Figure:
     figure, ((left, middle, right),) = panels(1, 3, width=3.8, height=3.3)
     table = table.assign(step=table["step"] / 1000)
-    weights = table[table["quantity"].str.startswith("weight") & (table["step"] > 0)]
+    weights = table[table["quantity"].str.startswith("weight")]
     styles = {"color": ORANGE}, {"color": SKY, "linestyle": "--"}
     for i, ((_, rows), style) in enumerate(
         zip(weights.groupby("quantity"), styles, strict=True), 1
     ):
         curve(left, rows, "step", "value", rf"$|\theta_{i}|$", **style)
-    left.set(yscale="log", xlabel=_STEP, ylabel="Magnitude of the weight")
+    left.set_yscale("log", nonpositive="mask")
+    left.set(xlabel=_STEP, ylabel="Magnitude of the weight")
     left.set_title(f"Semi-gradient: {_settings(weights)}")
     left.legend()
     shares = table[table["quantity"] == "percent_diverged"].groupby("alpha")

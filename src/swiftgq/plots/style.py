@@ -104,7 +104,9 @@ def heatmap(
     values, diverged = (
         rows.pivot(index=y, columns=x, values=v)[::-1] for v in (value, "diverged_runs")
     )
-    text = values.map(lambda v: format(v * scale, spec)) + diverged.map(lambda n: "†" * bool(n))
+    text = values.map(lambda v: format(v * scale, spec).replace("-", "−")) + diverged.map(
+        lambda n: "†" * bool(n)
+    )
     options = {"cmap": "viridis", "cbar": False, "annot_kws": {"size": 7.5}} | options
     sns.heatmap(values, ax=axes, annot=text, fmt="", **options)
     axes.tick_params(length=0, labelrotation=0)

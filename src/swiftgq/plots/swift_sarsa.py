@@ -23,7 +23,10 @@ def _reward_scale(figure: Figure, table: pd.DataFrame) -> None:
         figure.axes[0].collections[0], ax=figure.axes, label="Lifetime reward × 1000"
     )
     bar.set_ticks(
-        references, labels=[f"{1000 * v:.1f}\n{_REFERENCES[k]}" for k, v in references.items()]
+        references,
+        labels=[
+            f"{1000 * v:.1f} {_REFERENCES[k]}".replace(" ", "\n") for k, v in references.items()
+        ],
     )
     bar.ax.axhline(references["paper_optimum"], color="black", linewidth=1)
     diverged = table["diverged_runs"].sum()

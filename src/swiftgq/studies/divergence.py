@@ -12,6 +12,7 @@ PAPER_LAMBDA = 0.99
 class Paper(Section):
     alpha: StepSize
     sigma: Fraction
+    steps: Steps
     other_alphas: StepSizes
     other_sigmas: Fractions
 
@@ -40,12 +41,21 @@ def _base(s: Settings, domain: str) -> Cell:
     }
 
 
+def _as_in_paper(s: Settings) -> Cell:
+    return _base(s, "two_state") | {"lambda_": PAPER_LAMBDA, "step_size_ratio": 0.0}
+
+
+@sweep("prediction", cost)
+def paper_curve_runs(context: Context) -> tuple[list[Cell], int]:
+    s = context.config.divergence
+    return [_as_in_paper(s) | s.paper.model_dump(include={"alpha", "sigma", "steps"})], s.runs
+
+
 @sweep("prediction", cost)
 def paper_runs(context: Context) -> tuple[list[Cell], int]:
     s = context.config.divergence
-    base = _base(s, "two_state") | {"lambda_": PAPER_LAMBDA, "step_size_ratio": 0.0}
     alphas, sigmas = {s.paper.alpha, *s.paper.other_alphas}, {s.paper.sigma, *s.paper.other_sigmas}
-    return vary(base, alpha=sorted(alphas), sigma=sorted(sigmas)), s.runs
+    return vary(_as_in_paper(s), alpha=sorted(alphas), sigma=sorted(sigmas)), s.runs
 
 
 @sweep("prediction", cost)
@@ -77,13 +87,14 @@ FIGURES = [
     Figure(
         "two_state_divergence",
         __name__,
-        (paper_runs, two_state_runs),
+        (paper_curve_runs, paper_runs, two_state_runs),
         title="The semi-gradient method on the two-state example",
         source="GQ(σ,λ), Figure 2",
         caption=lambda c: (
             f"Left: the weights at the paper's λ = {PAPER_LAMBDA}, with our "
             f"α = {c.divergence.paper.alpha:g} and σ = {c.divergence.paper.sigma:g}. Middle: the "
-            "share of runs that diverge there, by σ and α. Right: the semi-gradient method against "
+            f"share of runs that diverge there within {c.divergence.steps:,} steps, by σ and α. "
+            "Right: the semi-gradient method against "
             f"GQ at λ = {c.divergence.lambda_:g}. Curves are medians of {c.divergence.runs} runs."
         ),
     ),

@@ -30,7 +30,7 @@ class Settings(Section):
 
 
 def cost(cell: Cell) -> Cost:
-    return Cost(2e-4 + 8e-8 * cell["steps"], 1.5e-3 * cell["steps"])
+    return Cost(5e-4 + 8e-8 * cell["steps"], 1.5e-3 * cell["steps"])
 
 
 def _cell(s: Settings, domain: str, state_only: bool, sigma: float) -> Cell:
