@@ -302,7 +302,8 @@ def test_importing_loads_neither_snakemake_nor_the_plotting_stack():
 
 
 def test_swift_sarsa_is_right_on_a_baseline_processor_with_nowhere_to_cache():
-    code = "from test_swift_sarsa import *; print(compare(stream(3000, 99, 5, 0.2), 99, 5, meta_step_size=0.1)[2])"
+    error = "compare(stream(3000, 99, 5, 0.2), 99, 5, meta_step_size=0.1)[2]"
+    code = f"from test_swift_sarsa import compare, stream; print({error})"
     plain = {
         "NUMBA_CPU_NAME": "generic",
         "NUMBA_CPU_FEATURES": "",

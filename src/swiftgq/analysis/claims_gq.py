@@ -80,8 +80,8 @@ def _prediction(lab: Lab) -> Claim:
         "G3",
         "Dynamic σ has the lowest MSPBE on all three domains",
         verdicts.has_least_error(errors),
-        "Percent by which the selected dynamic σ lowers the time-averaged MSPBE, against the better "
-        "end on the least favourable domain",
+        "Percent by which the selected dynamic σ lowers the time-averaged MSPBE, against the "
+        "better end on the least favourable domain",
         n,
         f"By domain: {'; '.join(notes)}. With the features as printed, σ changes the MSPBE by at "
         f"most {100 * (np.ptp(printed, axis=1) / printed.min(1)).max():.2f}%.",
@@ -151,9 +151,9 @@ def _cases(lab: Lab, others: dict[str, pd.DataFrame]) -> Claim:
         n,
         f"Cases I, II and III take {overall['case_i']:.1f}%, {overall['case_ii']:.1f}% and "
         f"{overall['case_iii']:.1f}%. Shuffled σ labels reach our case I share with probability "
-        f"{overall['p_value']:.2f}, and the paper's {overall['paper_case_i']:.1f}% with probability "
-        f"{overall['paper_p_value']:.2f}. Case I is the most frequent, before any test, in {leading} "
-        f"of {len(others)} settings of the assumption study.",
+        f"{overall['p_value']:.2f}, and the paper's {overall['paper_case_i']:.1f}% with "
+        f"probability {overall['paper_p_value']:.2f}. Case I is the most frequent, before any "
+        f"test, in {leading} of {len(others)} settings of the assumption study.",
     )
 
 

@@ -88,7 +88,7 @@ def swift_claims(lab: Lab) -> Iterator[Claim]:
         "S3",
         "More distractors make it worse",
         verdicts.earns_more(*_ends(grid, "n_features")),
-        f"Reward with {s.n_features[0]:,} features less that with {s.n_features[-1]:,}, over the grid",
+        f"Mean reward with {s.n_features[0]:,} features less that with {s.n_features[-1]:,}",
         s.runs,
     )
     too_large = s.max_step_size / (START_DENSITY * s.decay.n_features)

@@ -10,7 +10,7 @@ from swiftgq.pipeline.lab import Lab
 
 
 def _edges(mdp: Any) -> pd.DataFrame:
-    """Each transition, with states and actions counted from 1. An end is one state past the last."""
+    """Each transition, counting states and actions from 1. An end is one state past the last."""
     ends = 1 - mdp.transitions.sum(-1, keepdims=True)
     probabilities = np.concatenate([mdp.transitions, ends], axis=-1)
     return pd.DataFrame(

@@ -18,7 +18,7 @@ def by_cell(runs: pd.DataFrame, column: str) -> np.ndarray:
 
 
 def mean_interval(values: np.ndarray, comparisons: int = 1) -> tuple[np.ndarray, ...]:
-    """The mean and its Student interval, widened by Bonferroni's rule. One run gives no interval."""
+    """The mean and its Student interval, widened by Bonferroni's rule. One run gives none."""
     mean, n = values.mean(-1), values.shape[-1]
     if n < 2:
         return mean, mean * np.nan, mean * np.nan

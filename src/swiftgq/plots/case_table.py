@@ -68,10 +68,11 @@ def case_statistics(table: pd.DataFrame, config: Any) -> list[str]:
     lines = pd.DataFrame(line for _, row in table.iterrows() for line in _lines(row))
     notes = [
         *notices(config.preview),
-        "Percent of the dynamic σ that score above both σ = 0 and σ = 1 (I), above one (II) or above "
-        "neither (III), with 95% bootstrap intervals over runs.",
-        "Chance is case I's share when the σ labels are shuffled, with the range of 95% of shuffles; "
-        "P is how often it reaches the observed share. * marks an η selected at the edge of its grid.",
+        "Percent of the dynamic σ that score above both σ = 0 and σ = 1 (I), above one (II) or "
+        "above neither (III), with 95% bootstrap intervals over runs.",
+        "Chance is case I's share when the σ labels are shuffled, with the range of 95% of "
+        "shuffles; P is how often it reaches the observed share. * marks an η selected at the "
+        "edge of its grid.",
     ]
     page = "\n\n".join([*notes, markdown(lines)]) + "\n"
     return [html("Mountain Car: cases", notes, lines), page, _latex(notes, lines)]

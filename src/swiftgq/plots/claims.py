@@ -42,8 +42,8 @@ def claims(table: pd.DataFrame, config: Any) -> list[str]:
     notes = [
         *notices(config.preview),
         f"Of {len(table)} claims in Swift-Sarsa (S; arXiv:2507.19539) and GQ(σ,λ) (G; "
-        f"arXiv:1909.02877): {tally}. The seed is {config.seed}. A positive effect favours the claim, "
-        "and docs/claims.md states the rules.",
+        f"arXiv:1909.02877): {tally}. The seed is {config.seed}. A positive effect favours the "
+        "claim, and docs/claims.md states the rules.",
         "We have the papers' text, but not their code or images, and had to choose the settings "
         "that they leave out. Each verdict is about those settings, which every figure records.",
     ]

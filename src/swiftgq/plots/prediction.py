@@ -17,10 +17,9 @@ def _curves(table: pd.DataFrame, config: Any) -> Figure:
         for axes, (measure, name) in zip(column, _MEASURES.items(), strict=True):
             for sigma, rows in curves.groupby("sigma"):
                 first, style = rows.iloc[0], sigma_style(sigma)
-                style["label"] += (
-                    f": α = {first['alpha']:g}{'*' * bool(first['alpha_at_edge'])}, "
-                    f"η = {power(first['step_size_ratio'])}{'*' * bool(first['step_size_ratio_at_edge'])}"
-                )
+                alpha = f"{first['alpha']:g}" + "*" * bool(first["alpha_at_edge"])
+                eta = power(first["step_size_ratio"]) + "*" * bool(first["step_size_ratio_at_edge"])
+                style["label"] += f": α = {alpha}, η = {eta}"
                 curve(axes, rows, "step", measure, **style)
             low, high = curves[measure].min(), curves[measure].max()
             if high > 10 * low:

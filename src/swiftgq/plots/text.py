@@ -7,7 +7,8 @@ import pandas as pd
 PREVIEW = "PREVIEW at a small scale: not the papers' experiment"
 _STYLE = (
     "body{font-family:sans-serif;max-width:75em;margin:2em auto}table{border-collapse:collapse}"
-    "td,th{border:0;border-bottom:1px solid #ccc;padding:.4em .8em;text-align:left;vertical-align:top}"
+    "td,th{border:0;border-bottom:1px solid #ccc;padding:.4em .8em;"
+    "text-align:left;vertical-align:top}"
 )
 
 
@@ -22,6 +23,7 @@ def notices(preview: bool) -> list[str]:
 
 
 def html(title: str, paragraphs: list[str], table: pd.DataFrame) -> str:
-    head = f'<!doctype html><meta charset="utf-8"><title>{escape(title)}</title><style>{_STYLE}</style>'
+    head = f'<!doctype html><meta charset="utf-8"><title>{escape(title)}</title>'
     prose = "".join(f"<p>{escape(paragraph)}</p>\n" for paragraph in paragraphs)
-    return f"{head}\n<h1>{escape(title)}</h1>\n{prose}{table.to_html(index=False)}\n"
+    body = f"<h1>{escape(title)}</h1>\n{prose}{table.to_html(index=False)}"
+    return f"{head}<style>{_STYLE}</style>\n{body}\n"

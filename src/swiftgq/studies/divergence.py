@@ -78,9 +78,9 @@ STABILITY = Figure(
     title="Where the semi-gradient method is unstable",
     source="Beyond the GQ(σ,λ) paper",
     caption=lambda c: (
-        "The largest real part among the eigenvalues of the expected update, by σ and λ, from exact "
-        "algebra. Where it is positive the semi-gradient method diverges at any step size. The "
-        f"dashed line is the paper's λ = {PAPER_LAMBDA}."
+        "The largest real part among the eigenvalues of the expected update, by σ and λ, from "
+        "exact algebra. Where it is positive the semi-gradient method's expected weights diverge "
+        f"at any step size. The dashed line is the paper's λ = {PAPER_LAMBDA}."
     ),
 )
 FIGURES = [

@@ -155,7 +155,8 @@ def assumption_runs(context: Context) -> tuple[list[Cell], int]:
 def _method(s: Settings) -> str:
     return (
         f"{s.runs} runs of {s.episodes} episodes with p = {s.figure_n_features} and exploration "
-        f"rate {s.exploration_rate:g}; η and the dynamic σ were selected on {s.tuning_runs} other runs."
+        f"rate {s.exploration_rate:g}; η and the dynamic σ were "
+        f"selected on {s.tuning_runs} other runs."
     )
 
 
