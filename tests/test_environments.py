@@ -119,6 +119,13 @@ def test_tilings_are_shifted_by_one_and_three_eighths():
         assert along == 3 * across % 8 == -eighth % 8
 
 
+@pytest.mark.parametrize("n_tilings", [3, 5, 8, 12])
+def test_every_tiling_adds_resolution_in_every_dimension(n_tilings):
+    coder, places = TileCoder(np.zeros(4), np.ones(4), 1, n_tilings), np.linspace(0.001, 0.999, 50)
+    for axis in np.eye(4):
+        assert len({tuple(coder(x * axis)) for x in places}) == n_tilings
+
+
 def test_hashing_keeps_every_one_of_many_dimensions():
     coder = TileCoder(np.zeros(70), np.ones(70), 3, n_slots=2**24)
     assert len({index for point in np.eye(70) for index in coder(point)}) == 70 * 8

@@ -122,7 +122,8 @@ def test_a_tabular_fixed_point_is_the_value_of_the_mixed_policy(seed, sigma, lam
         ("target", [[2, -1]] * 4),
         ("gamma", 1.5),
         ("start", [1, 0]),
-        ("transitions", np.eye(4)[:, None].repeat(2, 1)),
+        ("transitions", np.eye(4)[[1, 0, 3, 2], None].repeat(2, 1)),  # two separate loops
+        ("transitions", np.eye(4)[[1, 2, 3, 3], None].repeat(2, 1)),  # an absorbing state
     ],
 )
 def test_a_faulty_mdp_is_refused_by_name(name, value):

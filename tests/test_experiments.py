@@ -79,6 +79,15 @@ def test_a_prediction_run_is_the_papers_update(name):
     )
 
 
+def test_a_prediction_run_whose_second_weights_overflow_is_flagged_and_finite():
+    result = prediction.simulate(
+        SEED, domain="boyan", state_only=False, steps=10_000, lambda_=1.0, alpha=0.1, sigma=1.0,
+        step_size_ratio=100.0, sigma_spread=0.0, empirical_steps=0, record_weights=False,
+    )  # fmt: skip
+    assert result["diverged"]
+    assert np.isfinite(result["mspbe"]).all()
+
+
 def test_the_empirical_mspbe_is_near_the_exact_one():
     settings = {"domain": "boyan", "state_only": False, "steps": 100, "lambda_": 0.5, "alpha": 0.01}
     settings |= {"step_size_ratio": 1.0, "sigma": 0.3, "sigma_spread": 0.0, "record_weights": False}

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from operator import attrgetter
 
 import numpy as np
@@ -253,8 +254,17 @@ def test_divergence_is_an_error_and_never_a_nan(learner):
         train(learner, 5000)
     with pytest.raises(DivergenceError):
         _ = learner.weights
+    with suppress(DivergenceError):
+        learner.reset_traces()
     with pytest.raises(DivergenceError):
         train(learner, 1)
+
+
+@both
+def test_a_setting_can_be_read_but_not_assigned(make):
+    assert make().gamma == 0.99
+    with pytest.raises(AttributeError, match="gamma"):
+        make().gamma = 0.5
 
 
 @both

@@ -1,8 +1,10 @@
 """Exactly the right work reruns."""
 
+import os
 import re
 import shutil
 import sys
+import time
 
 import pytest
 
@@ -75,6 +77,28 @@ def test_a_job_refuses_code_that_changed_after_it_was_planned(tmp_path):
     assert not project.results()
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import swiftgq",
+        "from swiftgq import *",
+        "from swiftgq import SwiftSarsa",
+        "from ..library import swift_sarsa",
+    ],
+)
+def test_a_module_depends_on_the_kernel_however_it_imports_it(tmp_path, code):
+    project = Project(tmp_path, editable=True)
+    (tmp_path / "src/swiftgq/experiments/new.py").write_text(code)
+    show = [
+        sys.executable,
+        "-c",
+        "from swiftgq.identity import *; print(code_identity('swiftgq.experiments.new'))",
+    ]
+    before = project.call(show)
+    project.edit("algorithms/swift_ledger.py", "SERIES_LIMIT = ", "SERIES_LIMIT = 2 * ")
+    assert project.call(show) != before
+
+
 def test_only_new_runs_are_computed_and_old_configs_come_back(tmp_path):
     project = Project(tmp_path)
     project.run(SWIFT)
@@ -100,6 +124,8 @@ def test_only_new_runs_are_computed_and_old_configs_come_back(tmp_path):
     assert "Nothing to be done" in project.run(SWIFT, "--config", typed)
 
     (project.out / f"{SWIFT}.csv").write_text("edited by hand")
+    for path in project.out.rglob("*.*"):
+        os.utime(path, (time.time() + 3600,) * 2)
     project.run(SWIFT)
     assert project.outputs() == first
 

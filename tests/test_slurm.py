@@ -1,5 +1,8 @@
 """Submitting to a real Slurm. Run as: .ci/with-slurm pytest -m slurm"""
 
+import re
+
+import numpy as np
 import pytest
 
 from workflow import Project
@@ -21,16 +24,16 @@ def test_slurm_runs_the_simulations_and_gives_the_local_bytes(tmp_path):
 def test_a_failed_job_is_retried_with_more(tmp_path):
     project = Project(tmp_path, editable=True)
     fail_once = """
-    import os, pathlib
-    with open("requests", "a") as file:
-        print(os.environ["SLURM_MEM_PER_NODE"], file=file)
-    if len(pathlib.Path("requests").read_text().split()) == 1:
+    import os
+    os.system("squeue -h -j $SLURM_JOB_ID -o '%m %l' >>requests")
+    if len(Path("requests").read_text().splitlines()) == 1:
         sys.exit(1)
     order = """
     project.edit("pipeline/simulate.py", "\n    order = ", fail_once)
     project.run(
         "baird_divergence", "--workflow-profile", "slurm", "--seconds-between-status-checks", "1"
     )
-    first, second = map(int, (tmp_path / "requests").read_text().split())
-    assert second == 2 * first
+    requests = re.findall(r"(\d+)M (\d+):00", (tmp_path / "requests").read_text())
+    first, second = np.array(requests, int)  # megabytes and minutes
+    assert list(second) == list(2 * first)
     assert project.outputs()

@@ -123,6 +123,21 @@ def test_too_few_runs_are_inconclusive(rule, runs):
 
 def test_runs_that_are_all_alike_are_inconclusive():
     assert verdicts.judge(np.ones(50), 0, 3).verdict == "inconclusive"
+    overall = case_rows(np.ones((2, 5, 20)), np.random.default_rng(0), 10, 10)[-1]
+    assert verdicts.case_one_leads(overall, 20).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("failed", "variance", "verdict"),
+    [
+        ([0, 1, 0], True, "inconclusive"),
+        ([1, 0, 0], False, "reproduced"),
+        ([1, 1, 1], False, "inconclusive"),
+    ],
+)
+def test_diverged_runs_win_nothing_by_being_constant(failed, variance, verdict):
+    diverged, found = np.reshape(failed, (1, 3, 1)), verdicts.Finding("reproduced", 2, 1, 3)
+    assert verdicts.unless_diverged(found, diverged, variance=variance).verdict == verdict
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ import json
 from functools import cache
 from pathlib import Path
 
+from swiftgq import HOMES
+
 _SOURCE_ROOT = Path(__file__).parent.parent
 
 
@@ -19,7 +21,8 @@ def digest(value: object) -> str:
 
 
 def _source(module: str) -> Path:
-    return _SOURCE_ROOT / f"{module.replace('.', '/')}.py"
+    path = _SOURCE_ROOT / module.replace(".", "/")
+    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
 
 
 @cache
@@ -32,17 +35,18 @@ def _read(module: str) -> tuple[str, frozenset[str]]:
         node = statements.pop()
         if isinstance(node, ast.Import):
             names.update(alias.name for alias in node.names)
+            if any(alias.name.partition(".")[0] == "swiftgq" for alias in node.names):
+                names.add("swiftgq.*")
         elif isinstance(node, ast.ImportFrom):
-            parents = module.split(".")[: -node.level] if node.level else []
+            parts = _source(module).relative_to(_SOURCE_ROOT).parts
+            parents = parts[: -node.level] if node.level else ()
             base = ".".join(filter(None, [*parents, node.module]))
             names.update([base, *(f"{base}.{alias.name}" for alias in node.names)])
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = node.body[ast.get_docstring(node) is not None :]
         statements += (n for n in ast.iter_child_nodes(node) if not isinstance(n, ast.expr))
-    if "swiftgq" in names:  # `from swiftgq import SwiftSarsa` resolves at run time
-        from swiftgq import HOMES
-
-        names.update(home for name, home in HOMES.items() if f"swiftgq.{name}" in names)
+    # The package's own exports resolve at run time.
+    names |= {home for name, home in HOMES.items() if names & {f"swiftgq.{name}", "swiftgq.*"}}
     ours = (name for name in names if name.startswith("swiftgq.") and _source(name).is_file())
     return ast.unparse(tree), frozenset(ours) - {__name__}  # this module decides no result
 
@@ -57,4 +61,4 @@ def code_identity(*modules: str) -> str:
         if module not in code:
             code[module], imports = _read(module)
             pending += imports
-    return digest(code)
+    return digest({module: text for module, text in code.items() if text})

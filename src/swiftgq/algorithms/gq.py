@@ -13,6 +13,7 @@ and EᵀE and EᵀOMEGA are kept up to date. β = 0 is semi-gradient Q(σ,λ). A
 (indices, values) pair, in which an index may repeat; nothing here checks it.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +35,7 @@ SCALARS = np.dtype(
             *("scale", "theta_gain", "omega_gain", "trace_square", "trace_omega", "largest_trace"),
         )
     ]
-    + [("n_live", "i8")]
+    + [("n_live", "i8"), ("overflowed", "i8")]
 )
 
 
@@ -165,6 +166,7 @@ def learn(
     s.omega_gain += s.beta * error * s.scale
     s.trace_omega -= s.beta * omega_phi * _add(state, OMEGA, features, -s.beta * omega_phi)
     s.scale *= s.gamma * s.lambda_  # the next step's e ← γλe
+    s.overflowed |= not math.isfinite(s.theta_gain + s.omega_gain + s.trace_omega + correction)
     return error
 
 

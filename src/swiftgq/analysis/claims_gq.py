@@ -68,8 +68,9 @@ def _prediction(lab: Lab) -> Claim:
     runs, n = lab.runs(prediction.curve_runs), lab.config.prediction.runs
     errors = by_cell(runs, "mean_mspbe").reshape(-1, 3, n)
     value_errors = stacked(runs, "rmsve").mean(0).reshape(-1, 3, n).mean(-1)
-    printed = by_cell(lab.runs(prediction.printed_runs), "mean_mspbe").reshape(-1, 3, n).mean(-1)
-    notes = []
+    printed = by_cell(lab.runs(prediction.printed_runs), "mean_mspbe").reshape(-1, 3, n)
+    as_printed, printed = verdicts.has_least_error(printed).verdict, printed.mean(-1)
+    overall, notes = verdicts.has_least_error(errors), []
     for i, (domain, cells) in enumerate(runs.groupby("domain")):
         sigmas, finding = cells["sigma"].unique(), verdicts.has_least_error(errors[i : i + 1])
         notes.append(
@@ -79,12 +80,13 @@ def _prediction(lab: Lab) -> Claim:
     return Claim(
         "G3",
         "Dynamic σ has the lowest MSPBE on all three domains",
-        verdicts.has_least_error(errors),
+        overall,
         "Percent by which the selected dynamic σ lowers the time-averaged MSPBE, against the "
         "better end on the least favourable domain",
         n,
         f"By domain: {'; '.join(notes)}. With the features as printed, σ changes the MSPBE by at "
         f"most {100 * (np.ptp(printed, axis=1) / printed.min(1)).max():.2f}%.",
+        overall.differs_from(as_printed),
     )
 
 
@@ -108,27 +110,30 @@ def _versus_ends(
         if variance
         else ("score", "best_return", 1, verdicts.RETURN_MARGIN)
     )
-    scores, notes = [], []
+
+    def judge(settings: list[pd.DataFrame]) -> verdicts.Finding:
+        scores, diverged = (
+            np.array([by_cell(s, c) for s in settings]) for c in (column, "diverged")
+        )
+        finding = verdicts.beats_both_ends(sign * scores, margin)
+        return verdicts.unless_diverged(finding, diverged, variance=variance)
+
+    shown, notes = [], []
     for row in lab.chosen(mountain_car.SIGMAS):
-        sigmas = 0, row[choice], 1
-        scores.append(
-            by_cell(runs[(runs["alpha"] == row["alpha"]) & runs["sigma"].isin(sigmas)], column)
+        shown.append(
+            runs[(runs["alpha"] == row["alpha"]) & runs["sigma"].isin([0, row[choice], 1])]
         )
         means = (
-            f"{mean:,.1f} at σ = {s:g}" for s, mean in zip(sigmas, scores[-1].mean(1), strict=True)
+            f"{m:,.1f} at σ = {s:g}" for s, m in shown[-1].groupby("sigma")[column].mean().items()
         )
-        notes.append(f"α = {row['alpha']:g} gives {', '.join(means)}")
-    finding = verdicts.beats_both_ends(sign * np.array(scores), margin)
-
-    elsewhere = {
-        name: verdicts.beats_both_ends(sign * by_cell(cells, column)[None], margin).verdict
-        for name, cells in others.items()
-    }
+        diverged = f"{shown[-1]['diverged'].sum()} of {len(shown[-1])} runs diverged"
+        notes.append(f"α = {row['alpha']:g} gives {', '.join(means)} ({diverged})")
+    finding = judge(shown)
+    elsewhere = {name: judge([cells]).verdict for name, cells in others.items()}
     tally = ", ".join(
         f"{verdict} in {n}" for verdict, n in sorted(Counter(elsewhere.values()).items())
     )
-    decided = {verdicts.REPRODUCED, verdicts.NOT_REPRODUCED} - {finding.verdict}
-    differing = [f"{v} at {name}" for name, v in elsewhere.items() if v in decided]
+    differing = [f"{v} at {name}" for name, v in elsewhere.items() if finding.differs_from(v)]
     differing.sort(key=lambda text: not text.startswith(verdicts.REPRODUCED))
     context = (
         f"{'; '.join(notes)}. Among {len(others)} settings of the assumption study it is {tally}."

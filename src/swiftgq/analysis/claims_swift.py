@@ -57,6 +57,7 @@ def _wide_range(lab: Lab, grid: pd.DataFrame, runs: int) -> Claim:
         f"verdict would be {strict.verdict}. Over {len(assumed)} choices of γ and λ, one cell's "
         f"reward runs from {assumed.min():.4f} to {assumed.max():.4f}, and "
         f"{(assumed >= close * PAPER_OPTIMUM).sum()} come close to the paper's optimum.",
+        finding.differs_from(strict.verdict),
     )
 
 

@@ -46,11 +46,16 @@ def choose_table_ratios(lab: Lab) -> pd.DataFrame:
 
 
 def choose_sigmas(lab: Lab) -> pd.DataFrame:
-    means = scored(lab, study.sigma_tuning).groupby(["alpha", "sigma"])[["score", "spread"]].mean()
+    means = (
+        scored(lab, study.sigma_tuning)
+        .groupby(["alpha", "sigma"])[["score", "spread", "diverged"]]
+        .mean()
+    )
     rows = []
     for row in lab.chosen(study.FIGURE_RATIOS):
-        tried = means.loc[row["alpha"]].fillna(0)  # one run has no variance
-        best = {"best_return": tried["score"].idxmax(), "least_variance": tried["spread"].idxmin()}
+        tried = means.loc[row["alpha"]]
+        steadiest = tried.sort_values(["diverged", "spread"]).index[0]  # diverged runs are constant
+        best = {"best_return": tried["score"].idxmax(), "least_variance": steadiest}
         rows.append(row | best)
     return pd.DataFrame(rows)
 
@@ -128,7 +133,7 @@ def case_rows(
         draws = np.vstack([observed[chosen].mean(0), resampled[:, chosen].mean(1)])
         draws = np.column_stack([draws, draws[:, 0] - draws[:, 1:].max(1)])
         ends = np.quantile(draws[1:], [0.025, 0.975], axis=0) * (
-            1 if scores.shape[-1] > 1 else np.nan
+            1 if np.ptp(scores, axis=-1).any() else np.nan
         )
         row: dict[str, Any] = {}
         for i, name in enumerate((*CASE_NAMES, "lead")):

@@ -24,6 +24,10 @@ class Finding(NamedTuple):
     low: float
     high: float
 
+    def differs_from(self, other: str) -> bool:
+        """Whether the verdict under another setting is definite, and not this one."""
+        return other not in (self.verdict, INCONCLUSIVE)
+
 
 NO_DATA = Finding(INCONCLUSIVE, np.nan, -np.inf, np.inf)
 
@@ -107,6 +111,14 @@ def beats_both_ends(scores: np.ndarray, margin: float) -> Finding:
     scale = abs(ends.mean(-1, keepdims=True)).clip(1e-12)
     gains = [100 * (inner[:, None] - ends) / scale for inner in scores[:, 1:-1].swapaxes(0, 1)]
     return judge(np.reshape(gains, (len(gains), -1, scores.shape[-1])), margin, MANY_RUNS)
+
+
+def unless_diverged(finding: Finding, diverged: np.ndarray, *, variance: bool) -> Finding:
+    """G4 and G5. `diverged` is by (setting, σ, run). A diverged run's return is a constant, so a σ
+    whose runs mostly diverge has no meaningful variance, and if all do there is no best return."""
+    failed = diverged.mean(-1) > 0.5
+    meaningless = failed.any() if variance else failed.all(-1).any()
+    return finding._replace(verdict=INCONCLUSIVE) if meaningless else finding
 
 
 def case_one_leads(overall: dict[str, float], runs: int) -> Finding:

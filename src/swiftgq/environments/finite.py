@@ -66,6 +66,12 @@ class FiniteMDP:
         if n_states * n_actions > MAX_PAIRS:
             raise ValueError(f"transitions may cover at most {MAX_PAIRS:,} state-action pairs")
         self.transitions = _distribution("transitions", transitions, *shape, n_states, least=0)
+        stays = np.einsum("sas->sa", self.transitions).min(1) > 1 - _ROUNDING
+        if n_states > 1 and stays.any():
+            raise ValueError(
+                f"transitions never leave state {stays.argmax()}, so it would take all the weight: "
+                "give a terminal state rows of zeros"
+            )
         self.rewards = _array("rewards", rewards, *shape)
         self.features = _array("features", features, *shape, -1)
         self.behaviour = _distribution("behaviour", behaviour, *shape)
@@ -93,7 +99,7 @@ class FiniteMDP:
         if not unique:
             raise ValueError("behaviour has no unique stationary distribution on these transitions")
         features, target = self.features.reshape(n, -1), self._chain(self.target)[:-1]
-        weighting = np.diag(visits.clip(0))
+        weighting = np.diag(np.where(visits > 1e-14, visits, 0))
         return Operators(features, weighting, chain[:-1], target, self.rewards.ravel(), self.gamma)
 
     def sample(self, steps: int, rng: np.random.Generator) -> Transitions:

@@ -1,9 +1,12 @@
 """Tile coding in any number of dimensions.
 
-Tiling t is shifted by (t, 3t, 5t, …)/n_tilings of a tile, modulo one tile, so a dimension cut into
-n tiles needs n + 1 cells. Tiles are numbered by tiling, then cell, and no two share a number.
+Tiling t is shifted by (t, 3t, 5t, …)/n_tilings of a tile, modulo one tile, skipping the multipliers
+that share a factor with n_tilings. So a dimension cut into n tiles needs n + 1 cells. Tiles are
+numbered by tiling, then cell, and no two share a number.
 """
 
+import math
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +23,8 @@ class Tiling(NamedTuple):
 
 
 def new_tiling(low: np.ndarray, high: np.ndarray, tiles: np.ndarray, n_tilings: int) -> Tiling:
-    shifts = np.outer(2 * np.arange(len(low)) + 1, np.arange(n_tilings)) % n_tilings / n_tilings
+    odd = (k for k in count(1, 2) if math.gcd(k, n_tilings) == 1)
+    shifts = np.outer([next(odd) for _ in low], np.arange(n_tilings)) % n_tilings / n_tilings
     return Tiling(low, high, tiles / (high - low), tiles + 1, shifts)
 
 

@@ -1,5 +1,6 @@
 """One run of GQ(σ,λ), or of its semi-gradient form, evaluating a fixed policy."""
 
+import math
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ from swiftgq.seeds import Seed
 
 CHECKPOINTS = 2000  # behind the time average: enough that the fast first steps weigh fairly
 RECORDED = slice(None, None, 20)  # the checkpoints of the curves
-HOPELESS = 1e100  # the |δ| at which a run stops, and keeps its last weights
+HOPELESS = 1e100  # the |δ| at which a run stops, and keeps its last usable weights
 SAMPLE_STEPS = 100_000  # the longest trajectory behind the empirical A, b and M
 
 
@@ -74,11 +75,15 @@ def follow(
             error = learn(
                 state, phi, reward, following, expected, next_value, expected_value, drawn
             )
-            largest = max(largest, abs(error))
+            largest = math.inf if state.scalars[0].overflowed else max(largest, abs(error))
             if experience.terminal[t]:
                 flush(state, 0.0)
             t += 1
         read_weights(state, weights[i])
+        if i and not abs(weights[i].sum()) < 1e20 * HOPELESS:
+            largest = math.inf
+            for j in range(weights.shape[1]):
+                weights[i, j] = weights[i - 1, j]
     return largest > DIVERGED
 
 

@@ -32,12 +32,12 @@ def _learn(
     s.gamma = gamma
     next_value, expected_value = value(state, following), value(state, expected)
     learn(state, features, reward, following, expected, next_value, expected_value, sigma)
-    return math.isfinite(s.theta_gain + s.omega_gain + s.trace_omega)
+    return not s.overflowed
 
 
 @kernel
 def _value(state: GQState, features: Features) -> float:
-    return value(state, features)
+    return math.nan if state.scalars[0].overflowed else value(state, features)
 
 
 @kernel
@@ -147,7 +147,7 @@ class GQSigmaLambda(Saveable):
         """A read-only snapshot of θ."""
         weights = np.empty(self._settings["n_features"])
         read_weights(self._state, weights)
-        if not np.isfinite(weights).all():
+        if self._state.scalars["overflowed"][0] or not np.isfinite(weights).all():
             raise DivergenceError(_DIVERGED)
         weights.flags.writeable = False
         return weights

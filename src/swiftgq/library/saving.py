@@ -1,5 +1,7 @@
 """Saving, loading, copying and pickling, for both learners."""
 
+from functools import partial
+from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -18,6 +20,17 @@ class Saveable:
     _LASTING: ClassVar[tuple[str, ...]]
     _settings: dict[str, Any]
     _state: Any
+
+    def __init_subclass__(cls) -> None:
+        """Make each setting a read-only attribute, so that assigning to one is not ignored."""
+        if Saveable in cls.__bases__:
+            for name in signature(cls).parameters.keys() - {"initial_weights"}:
+                setting = property(partial(cls._setting, name=name))
+                setting.__set_name__(cls, name)  # type: ignore[attr-defined]
+                setattr(cls, name, setting)
+
+    def _setting(self, name: str) -> Any:
+        return self._settings[name]
 
     @property
     def settings(self) -> dict[str, Any]:

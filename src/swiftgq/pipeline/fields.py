@@ -1,5 +1,6 @@
 """The types of config values. Each reads a value as people type it, or says what is allowed."""
 
+import math
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any
@@ -56,6 +57,12 @@ def grid(item: BeforeValidator) -> BeforeValidator:
     return BeforeValidator(read)
 
 
+def at_most(limit: int, what: str, *factors: int) -> None:
+    """For a section's validator: refuse a sweep whose results would not fit in a job's memory."""
+    if (size := math.prod(factors)) > limit:
+        raise ValueError(f"{what} must be at most {limit:,}, not {size:,}")
+
+
 Fraction = Annotated[float, real(0, 1)]
 Fractions = Annotated[list[float], grid(real(0, 1))]
 InnerFractions = Annotated[list[float], grid(real(0, 1, strictly=True))]
@@ -68,7 +75,10 @@ class Section(BaseModel):
     """A mapping in the config. A field named `lambda_` has the key `lambda`."""
 
     model_config = ConfigDict(
-        frozen=True, alias_generator=lambda name: name.rstrip("_"), serialize_by_alias=True
+        frozen=True,
+        validate_default=True,
+        alias_generator=lambda name: name.rstrip("_"),
+        serialize_by_alias=True,
     )
 
     @model_validator(mode="before")

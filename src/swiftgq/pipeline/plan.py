@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import time
 from collections.abc import Callable
 from functools import cache
@@ -86,6 +87,10 @@ class Plan:
         current = path.is_file() and receipt.is_file() and receipt.read_bytes() == wanted.encode()
         if not current:
             write_text(path, str(time.time_ns()))
+            renewed = path.stat().st_mtime
+            for output in filter(Path.is_file, layout.figure_paths(figure, self.config)):
+                if output.stat().st_mtime >= renewed:  # dated by a clock that runs ahead
+                    os.utime(output, (renewed - 1, renewed - 1))
         return path.as_posix(), not current
 
 

@@ -1,8 +1,19 @@
 """Where the semi-gradient method diverges, and whether GQ(σ,λ) does (arXiv:1909.02877)."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from swiftgq.pipeline.fields import Fraction, Fractions, Runs, Section, StepSize, StepSizes, whole
+from pydantic import model_validator
+
+from swiftgq.pipeline.fields import (
+    Fraction,
+    Fractions,
+    Runs,
+    Section,
+    StepSize,
+    StepSizes,
+    at_most,
+    whole,
+)
 from swiftgq.pipeline.study import Cell, Context, Figure, listed, sweep, vary
 from swiftgq.studies.prediction import Steps, cost
 
@@ -26,6 +37,13 @@ class Settings(Section):
     baird_sigmas: Fractions
     paper: Paper
     map_intervals: Annotated[int, whole(1, 200)]
+
+    @model_validator(mode="after")
+    def _within_limit(self) -> Self:
+        counted = (len(self.paper.other_alphas) + 1) * (len(self.paper.other_sigmas) + 1)
+        cells = counted + 2 * len(self.baird_sigmas)
+        at_most(25_000, f"runs × its {cells} cells", self.runs, cells)
+        return self
 
 
 def _base(s: Settings, domain: str) -> Cell:

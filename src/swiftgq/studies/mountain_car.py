@@ -11,12 +11,12 @@ from swiftgq.pipeline.fields import (
     Runs,
     Section,
     StepSizes,
+    at_most,
     grid,
     whole,
 )
 from swiftgq.pipeline.study import Cell, Choice, Context, Cost, Figure, listed, sweep, vary
 
-MAX_EPISODES = 100_000_000  # in one sweep: this keeps an aggregation below 1 GB
 _FEATURES = whole(96, 65_536)
 Sizes = Annotated[list[int], grid(_FEATURES)]
 
@@ -53,10 +53,18 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _within_limit(self) -> Self:
-        cells = len(self.alphas) * len(self.n_features) * len(self.sigmas)
-        if cells * self.runs * self.episodes > MAX_EPISODES:
-            raise ValueError(
-                f"runs × episodes must be at most {MAX_EPISODES // cells} with these grids"
+        a, ratios, alphas = self.assumptions, len(self.step_size_ratios), len(self.alphas)
+        others = len(a.n_features) + len(a.exploration_rates) + len(a.hashed_n_features)
+        tuned = max(len(self.n_features) * ratios * len(self.tuning_sigmas), len(self.sigmas))
+        varied = (len(a.alphas) * ratios + others) * (len(a.dynamic_sigmas) + 2)
+        for name, runs, cells in (
+            ("runs", self.runs, alphas * len(self.n_features) * len(self.sigmas)),
+            ("tuning_runs", self.tuning_runs, alphas * tuned),
+            ("assumptions.runs", a.runs, varied),
+        ):
+            at_most(400_000, f"{name} × its {cells} cells", runs, cells)
+            at_most(
+                50_000_000, f"{name} × episodes × its {cells} cells", runs, cells, self.episodes
             )
         return self
 

@@ -1,8 +1,18 @@
 """Policy evaluation by GQ(σ,λ) on Baird's star, Boyan's chain and cart-pole (arXiv:1909.02877)."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from swiftgq.pipeline.fields import Fraction, InnerFractions, Runs, Section, StepSizes, whole
+from pydantic import model_validator
+
+from swiftgq.pipeline.fields import (
+    Fraction,
+    InnerFractions,
+    Runs,
+    Section,
+    StepSizes,
+    at_most,
+    whole,
+)
 from swiftgq.pipeline.study import Cell, Choice, Context, Cost, Figure, sweep, vary
 
 DOMAINS = ("baird", "boyan", "cart_pole")
@@ -27,6 +37,15 @@ class Settings(Section):
     baird: Domain
     boyan: Domain
     cart_pole: Domain
+
+    @model_validator(mode="after")
+    def _within_limit(self) -> Self:
+        domains = (getattr(self, name) for name in DOMAINS)
+        cells = sum(len(d.alphas) * len(d.step_size_ratios) for d in domains)
+        cells *= len(self.dynamic_sigmas) + 2
+        at_most(50_000, "the tuning grid (σ × alphas × step_size_ratios)", cells)
+        at_most(1_000_000, f"tuning_runs × its {cells} cells", self.tuning_runs, cells)
+        return self
 
 
 def cost(cell: Cell) -> Cost:

@@ -11,6 +11,7 @@ from swiftgq.pipeline.fields import (
     Section,
     StepSize,
     StepSizes,
+    at_most,
     grid,
     real,
     whole,
@@ -73,6 +74,10 @@ class Settings(Section):
             )
         if self.min_step_size > self.max_step_size:
             raise ValueError("min_step_size must be at most max_step_size")
+        panels = len(self.n_features) + len(self.decay.step_size_decays)
+        cells = panels * len(self.meta_step_sizes) * len(self.initial_step_sizes)
+        cells += len(self.assumptions.gammas) * len(self.assumptions.lambdas)
+        at_most(250_000, f"runs × its {cells} cells", self.runs, cells)
         return self
 
 
