@@ -76,7 +76,7 @@ def library():
 
 
 def simulated_seconds(results):
-    """The time that the jobs behind a results folder spent simulating."""
+    """The time that the jobs behind a folder of runs spent simulating."""
     return sum(
         json.loads(np.load(path)["about"].item())["elapsed"] for path in results.rglob("*.npz")
     )
@@ -87,5 +87,5 @@ def pipeline():
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, *PREVIEW[:2], "-c2"]
         wall = seconds(subprocess.run, command, check=True, capture_output=True, cwd=folder)
-        ideal = simulated_seconds(Path(folder, "results")) / 2
+        ideal = simulated_seconds(Path(folder, "results/runs")) / 2
     show("The default run", [{"Minutes": wall / 60, "Times its simulation time ÷ 2": wall / ideal}])

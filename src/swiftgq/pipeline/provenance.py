@@ -18,9 +18,16 @@ def _versions(libraries: tuple[str, ...]) -> dict[str, str]:
     return {library: version(library) for library in libraries}
 
 
+def _code(modules: set[str]) -> dict[str, str]:
+    return {module: code_identity(f"swiftgq.{module}") for module in sorted(modules)}
+
+
+def _behind_runs(experiment: str) -> set[str]:
+    return {f"experiments.{experiment}", "pipeline.batch"}
+
+
 def of_experiment(experiment: str) -> dict[str, Any]:
-    code = code_identity(f"swiftgq.experiments.{experiment}")
-    return {"code": {f"experiments.{experiment}": code}, "versions": _versions(_NUMBERS)}
+    return {"code": _code(_behind_runs(experiment)), "versions": _versions(_NUMBERS)}
 
 
 def visible_config(table: Table, config: Any) -> SimpleNamespace:
@@ -33,11 +40,11 @@ def of_table(table: Table, config: Any) -> dict[str, Any]:
     modules = {"pipeline.aggregate", *(f"studies.{study}" for study in table.studies())}
     for source in table.lineage():
         modules.add(f"analysis.{source.study}")
-        modules |= {f"experiments.{sweep.experiment}" for sweep in source.sweeps}
+        modules.update(*(_behind_runs(sweep.experiment) for sweep in source.sweeps))
     return {
         "name": table.name,
         "settings": config.model_dump(include=set(vars(visible_config(table, config)))),
-        "code": {module: code_identity(f"swiftgq.{module}") for module in sorted(modules)},
+        "code": _code(modules),
         "versions": _versions(_TABLES),
     }
 
@@ -45,8 +52,7 @@ def of_table(table: Table, config: Any) -> dict[str, Any]:
 def of_figure(figure: Figure, config: Any, everything: list[Figure]) -> dict[str, Any]:
     record = of_table(figure, config)
     record["settings"]["preview"] = config.preview
-    for module in f"plots.{figure.study}", "pipeline.draw":
-        record["code"][module] = code_identity(f"swiftgq.{module}")
+    record["code"] |= _code({f"plots.{figure.study}", "pipeline.draw"})
     record["versions"] = _versions(_PIXELS)
     if figure.gallery:
         shown = (other for other in everything if not other.gallery)
