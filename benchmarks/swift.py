@@ -90,17 +90,18 @@ def dense(n_features, steps):
 
 @numba.njit
 def _touch(first, second, pairs):
-    for j in range(len(pairs) - 64):
-        prefetch(first, pairs[j + 64])
-        prefetch(second, pairs[j + 64])
+    for j in range(len(pairs) - 24):
+        prefetch(first, pairs[j + 24])
+        prefetch(second, pairs[j + 24])
         first[pairs[j]] += 1
         second[pairs[j]] += 1
 
 
 def memory_limit(n_features, steps):
     """Seconds a step to change one number in each of an active pair's two records."""
-    tables = [aligned_zeros((16 * n_features,)) for _ in range(2)]
-    pairs = np.concatenate([16 * i + 4 * action for i, _, _, action in steps]).astype(np.uint32)
+    records = aligned_zeros((32 * n_features,))
+    tables = records, records[16:]
+    pairs = np.concatenate([32 * i + 4 * action for i, _, _, action in steps]).astype(np.uint32)
     _touch(*tables, pairs)
     return np.median([seconds(_touch, *tables, pairs) for _ in range(9)]) / len(steps)
 

@@ -10,10 +10,13 @@ from typing import NamedTuple
 
 from swiftgq.algorithms.swift_state import (
     FIRST_ROW,
+    ROW_MASK,
     Replay,
     Row,
+    StepSize,
     SwiftState,
     TwoSteps,
+    Weight,
 )
 from swiftgq.compiled import inline
 from swiftgq.simd.lanes import (
@@ -28,7 +31,7 @@ from swiftgq.simd.lanes import (
     where,
 )
 from swiftgq.simd.maths import exp, magnitude
-from swiftgq.simd.memory import gather, load_int, rows_from, rows_in, scatter
+from swiftgq.simd.memory import gather, load, load_int, pick, rows_at, rows_from, rows_in, scatter
 
 NEGLIGIBLE_DECAY = 1e-12  # a row that has decayed this far is final
 SERIES_LIMIT = 0.03  # the largest relative move of a step size that the series may cover
@@ -131,7 +134,19 @@ def step_size_by_series(limits: Limits, alpha: Lanes, push: Lanes, row: Row) -> 
 
 
 @inline
-def queue_replays(state: SwiftState, queued: int, chosen: Lanes, replay: Replay) -> int:
+def _queue_replays(state: SwiftState, queued: int) -> None:
+    """Start a Replay for each slot in `too_far`, from its pair's last activation."""
+    theta = state.scalars[0].meta_step_size
+    for first in range(0, queued, WIDTH):
+        pairs = rows_in(pick(state.pairs, rows_at(state.too_far, first)))
+        alpha, p, _, _ = gather(StepSize, state.step_sizes, pairs)
+        row = gather(Weight, state.weights, pairs).stamp & ROW_MASK
+        time, slots = max(row - FIRST_ROW, 0) >> 1, load(state.too_far, first, WIDTH)
+        scatter(state.replays, rows_from(first, WIDTH), Replay(alpha, p * theta, time, slots))
+
+
+@inline
+def _requeue(state: SwiftState, queued: int, chosen: Lanes, replay: Replay) -> int:
     """Append the chosen lanes to the queue, and return its new length."""
     if count(chosen):
         ones = mask_to_int(chosen)
@@ -147,8 +162,9 @@ def _adapt(limits: Limits, alpha: Lanes, change: Lanes) -> Lanes:
 
 @inline
 def replay_step_sizes(state: SwiftState, queued: int) -> None:
-    """Step the queued step sizes exactly until the series can finish them."""
+    """Step the step sizes in `too_far` exactly until the series can finish them."""
     now, limits = state.scalars[0].time, limits_of(state)
+    _queue_replays(state, queued)
     while queued:
         remaining = 0
         for first in range(0, queued, REPLAY_WIDTH):
@@ -166,5 +182,5 @@ def replay_step_sizes(state: SwiftState, queued: int) -> None:
             for i in range(min(REPLAY_WIDTH, queued - first)):
                 state.alpha[load_int(state.replays, 4 * (first + i) + 3)] = lane(finished, i)
             too_far &= counting(first, REPLAY_WIDTH) < queued
-            remaining = queue_replays(state, remaining, too_far, Replay(alpha, push, time, slot))
+            remaining = _requeue(state, remaining, too_far, Replay(alpha, push, time, slot))
         queued = remaining

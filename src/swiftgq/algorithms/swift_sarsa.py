@@ -6,7 +6,7 @@ The paper's first loop runs over every eligible pair. Here it is one entry in a 
     w = w₀ + z₀·Σ Dₖδ′ₖ − z^δ₀·v^δ        h = h_temp₀ + z̄₀·Σ Dₖδ′ₖ − z^δ₀·v^δ
 
 `swift_state` maps the names to the paper's symbols. Features come as `indices` (in range and
-distinct) and `values` (not zero), and nothing here checks them.
+distinct) and `values` (not zero; None for ones), and nothing here checks them.
 """
 
 import math
@@ -15,7 +15,6 @@ import numpy as np
 
 from swiftgq.algorithms.swift_ledger import (
     limits_of,
-    queue_replays,
     record_step,
     replay_step_sizes,
     row_at,
@@ -29,12 +28,12 @@ from swiftgq.algorithms.swift_state import (
     EPOCH,
     FIRST_ROW,
     LOOKAHEAD,
+    RECORD_SIZE,
     ROW_BITS,
     ROW_MASK,
     SMALLEST,
     SWEEP_BATCH,
     Current,
-    Replay,
     Row,
     StepSize,
     SwiftState,
@@ -52,58 +51,63 @@ from swiftgq.simd.memory import (
     pick,
     prefetch,
     rows_at,
-    rows_from,
     rows_in,
     rows_linked,
     scatter,
     store,
 )
+from swiftgq.simd.selection import append_chosen
 
 SWEEP_COST = 16  # sweeping a pair costs about as much as this many row updates
-FITS_IN_CACHE = 4096  # with more active pairs, their records leave the cache between passes
 LARGEST_ERROR = 1e17  # the ledger sums squared errors in float32
+
+
+@inline
+def _phi(values: np.ndarray | None, slot: int) -> np.float32:
+    return np.float32(1) if values is None else values[slot]
+
+
+@inline
+def _position(n_actions: int, feature: int, action: int) -> int:
+    return (2 * n_actions * feature + action) * RECORD_SIZE
 
 
 @inline
 def _number_pairs(state: SwiftState, indices: np.ndarray, action: int) -> None:
     n_actions = state.scalars[0].n_actions
     for slot in range(len(indices)):
-        state.pairs[slot] = indices[slot] * n_actions + action
+        state.pairs[slot] = _position(n_actions, indices[slot], action)
 
 
 @inline
-def _prefetch_ahead(state: SwiftState, table: np.ndarray, slot: int) -> None:
-    prefetch(table, 4 * load_int(state.pairs, slot + LOOKAHEAD))
-
-
-@inline
-def _prefetch_vector(state: SwiftState, table: np.ndarray, slot: int) -> None:
-    for i in range(WIDTH):
-        _prefetch_ahead(state, table, slot + i)
+def _prefetch_pairs(state: SwiftState, slot: int) -> None:
+    for pair in rows_at(state.pairs, slot + LOOKAHEAD):
+        prefetch(state.weights, pair)
+        prefetch(state.step_sizes, pair)
 
 
 @inline
 def _weight_terms(state: SwiftState, pair: int) -> Lanes:
     """(w₀, z₀·errors, z^δ₀·v^δ, 0) of this pair and the next: a Weight times the start of a Row."""
     field = counting(0, WIDTH) & 3
-    rows = rows_linked(state.weights, rows_from(pair, 2), ROW_MASK)
+    rows = rows_linked(state.weights, (pair, pair + RECORD_SIZE), ROW_MASK)
     factors = where(field < 1, 1, load_quads(state.ledger, rows))
-    return where(field > 2, 0, load(state.weights, 4 * pair, WIDTH)) * factors
+    return where(field > 2, 0, load(state.weights, pair, WIDTH)) * factors
 
 
 @step
 def action_values(
-    state: SwiftState, indices: np.ndarray, values: np.ndarray, first: int, out: np.ndarray
+    state: SwiftState, indices: np.ndarray, values: np.ndarray | None, first: int, out: np.ndarray
 ) -> None:
     """v[a] = Σ w[a, i]·φ[i], into `out`, for as many actions from `first` as it holds."""
     for start in range(0, len(out), ACTION_BATCH):
         _number_pairs(state, indices, first + start)
         low = high = zeros()
         for slot in range(len(indices)):
-            _prefetch_ahead(state, state.weights, slot)
+            prefetch(state.weights, load_int(state.pairs, slot + LOOKAHEAD))
             pair = load_int(state.pairs, slot)
-            low += _weight_terms(state, pair) * values[slot]
-            high += _weight_terms(state, pair + 2) * values[slot]
+            low += _weight_terms(state, pair) * _phi(values, slot)
+            high += _weight_terms(state, pair + WIDTH) * _phi(values, slot)
         for a in range(min(ACTION_BATCH, len(out) - start)):
             sums, at = (low if a < 2 else high), 4 * (a & 1)
             out[start + a] = lane(sums, at) + lane(sums, at + 1) - lane(sums, at + 2)
@@ -113,7 +117,7 @@ def action_values(
 def _pad(state: SwiftState, end: int) -> None:
     """Fill the vector that ends the slots with the spare pair, which φ = 0 keeps empty."""
     s = state.scalars[0]
-    store(state.pairs, end, to_int(zeros()) + s.n_features * s.n_actions)
+    store(state.pairs, end, to_int(zeros()) + _position(s.n_actions, s.n_features, 0))
     store(state.phi, end, zeros())
 
 
@@ -135,9 +139,7 @@ def catch_up(state: SwiftState, start: int, end: int) -> tuple[float, float]:
     queued = 0
     _pad(state, end)
     for slot in range(start, end, WIDTH):
-        _prefetch_vector(state, state.step_sizes, slot)
-        if end > FITS_IN_CACHE:
-            _prefetch_vector(state, state.weights, slot)
+        _prefetch_pairs(state, slot)
         pairs, phi = rows_at(state.pairs, slot), load(state.phi, slot, WIDTH)
         w, z, z_delta, stamp = gather(Weight, state.weights, pairs)
         alpha, p, z_bar, h_temp = gather(StepSize, state.step_sizes, pairs)
@@ -161,8 +163,7 @@ def catch_up(state: SwiftState, start: int, end: int) -> tuple[float, float]:
 
         alpha_now, too_far = step_size_by_series(limits, alpha, p * theta, since)
         store(state.alpha, slot, alpha_now)
-        replay = Replay(alpha, p * theta, max(row - FIRST_ROW, 0) >> 1, counting(slot, WIDTH))
-        queued = queue_replays(state, queued, too_far, replay)
+        queued = append_chosen(state.too_far, queued, slot, too_far)
     replay_step_sizes(state, queued)
     return total(b), total(v_delta)
 
@@ -212,9 +213,7 @@ def add_traces(state: SwiftState, end: int, tau: float, b: float) -> None:
             alpha = max(alpha * exp(phi * phi * log_decay), SMALLEST)
             h_temp = h = z_bar = zeros()
 
-        if end > FITS_IN_CACHE:
-            _prefetch_vector(state, state.weights, slot)
-            _prefetch_vector(state, state.step_sizes, slot)
+        _prefetch_pairs(state, slot)
         pairs = rows_at(state.pairs, slot)
         stamp = row_at(now, p) | counting(slot, WIDTH) << ROW_BITS
         scatter(state.weights, pairs, Weight(w, z, z_delta, stamp))
@@ -233,7 +232,7 @@ def sweep(state: SwiftState, n_active: int) -> None:
         end = start + min(SWEEP_BATCH, n_live - first)
         for slot in range(start, end):
             state.pairs[slot] = pair = state.live[first + slot - start]
-            prefetch(state.weights, 4 * pair)
+            prefetch(state.weights, pair)
         catch_up(state, start, end)
         for slot in range(start, end, WIDTH):
             pairs, alpha = rows_at(state.pairs, slot), load(state.alpha, slot, WIDTH)
@@ -255,7 +254,7 @@ def sweep(state: SwiftState, n_active: int) -> None:
 def learn(
     state: SwiftState,
     indices: np.ndarray,
-    values: np.ndarray,
+    values: np.ndarray | None,
     reward: float,
     gamma: float,
     action: int,
@@ -270,7 +269,7 @@ def learn(
     record_step(state, error, gamma * s.lambda_)
     _number_pairs(state, indices, action)
     for slot in range(n_active):
-        state.phi[slot] = values[slot]
+        state.phi[slot] = _phi(values, slot)
     b, v_delta = catch_up(state, 0, n_active)
     if s.time == EPOCH or s.ledger_work > SWEEP_COST * (s.n_live + WIDTH):
         sweep(state, n_active)
@@ -282,11 +281,12 @@ def learn(
 
 @kernel
 def read_pairs(state: SwiftState, weights: np.ndarray, step_sizes: np.ndarray) -> None:
-    """Write every pair's present weight and step size, changing nothing."""
+    """Write every pair's present weight and step size, by feature and action, changing nothing."""
+    n_actions = state.scalars[0].n_actions
     for first in range(0, len(weights), SWEEP_BATCH):
         end = min(SWEEP_BATCH, len(weights) - first)
         for slot in range(end):
-            state.pairs[slot] = first + slot
+            state.pairs[slot] = _position(n_actions, *divmod(first + slot, n_actions))
         catch_up(state, 0, end)
         for slot in range(end):
             weights[first + slot] = lane(_current(state, slot - slot % WIDTH).w, slot % WIDTH)

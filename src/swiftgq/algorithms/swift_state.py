@@ -1,9 +1,11 @@
 """What a Swift-Sarsa learner remembers, and the paper's symbol for each part.
 
-A pair is a (feature, action), numbered feature * n_actions + action. Its two records hold its
-values as of its last activation; its stamp names the ledger row that sums what has happened since.
+A pair is a (feature, action). Its two records hold its values as of its last activation; its stamp
+names the ledger row that sums what has happened since. One flat array holds, feature by feature, a
+Weight for each action and then a StepSize for each. A pair goes by its Weight's position there.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,14 +16,15 @@ from swiftgq.simd.memory import aligned_zeros, table_of
 EPOCH = 2040  # the most steps between two sweeps, and so the length of the ledger
 SWEEP_BATCH = 512  # pairs caught up at a time outside a step
 ACTION_BATCH = 4  # actions whose values are summed together: one cache line a feature
-LOOKAHEAD = 64  # prefetch distance, and the padding that lets loops read past their end
+LOOKAHEAD = 24  # prefetch distance
+PADDING = 64  # lets loops read past their end
 SMALLEST = 1e-30  # below this a trace is zero and a step size stops falling; avoids denormals
 
 # A stamp is a ledger row in its low bits and, above them, the pair's slot in that step's features.
 ROW_BITS = 12
 ROW_MASK = 2**ROW_BITS - 1
 MAX_ACTIVE = 2 ** (32 - ROW_BITS)
-MAX_PAIRS = 2**30
+MAX_PAIRS = 2**28  # positions have 32 bits
 # Time t of an epoch has two rows, for p ≥ 0 and p < 0, from FIRST_ROW + 2t.
 NEVER_ACTIVE, AT_REST, FIRST_ROW = 0, 1, WIDTH
 
@@ -88,6 +91,7 @@ class Replay(NamedTuple):
     slot: int
 
 
+RECORD_SIZE = len(Weight._fields)
 CURRENT_SIZE = len(Current._fields)
 
 SCALARS = np.dtype(
@@ -114,8 +118,8 @@ SCALARS = np.dtype(
 
 class SwiftState(NamedTuple):
     scalars: np.ndarray
-    weights: np.ndarray  # a Weight for each pair, and spare ones that pad vectors
-    step_sizes: np.ndarray  # a StepSize for each
+    weights: np.ndarray  # all the pairs' records, and spare ones that pad vectors
+    step_sizes: np.ndarray  # the same memory from the first StepSize on, so positions carry over
     last_h: np.ndarray  # h of the latest step's pairs, by slot; for all others h = h_temp
     ledger: np.ndarray  # two Rows for each time of the epoch
     history: np.ndarray  # a TwoSteps for each time of the epoch
@@ -125,6 +129,7 @@ class SwiftState(NamedTuple):
     phi: np.ndarray
     alpha: np.ndarray
     current: np.ndarray
+    too_far: np.ndarray  # the slots whose step sizes need a replay
     replays: np.ndarray
 
 
@@ -139,20 +144,24 @@ def new_swift_state(
     min_step_size: float,
     step_size_decay: float,
 ) -> SwiftState:
-    n_pairs = n_features * n_actions
-    slots = min(n_features, MAX_ACTIVE) + SWEEP_BATCH + 3 * LOOKAHEAD
+    shape = n_features + 1, 2, n_actions, RECORD_SIZE
+    records = aligned_zeros((math.prod(shape) + ACTION_BATCH * RECORD_SIZE,))
+    alphas = records[: math.prod(shape)].reshape(shape)[:, 1, :, StepSize._fields.index("alpha")]
+    alphas[:] = max(initial_step_size, SMALLEST)
+    slots = min(n_features, MAX_ACTIVE) + SWEEP_BATCH + 3 * PADDING
     state = SwiftState(
         scalars=np.zeros(1, SCALARS),
-        weights=table_of(Weight, n_pairs + ACTION_BATCH),
-        step_sizes=table_of(StepSize, n_pairs + 1),
+        weights=records,
+        step_sizes=records[n_actions * RECORD_SIZE :],
         last_h=aligned_zeros((slots,)),
         ledger=table_of(Row, FIRST_ROW + 2 * EPOCH + 2 * WIDTH),
-        history=table_of(TwoSteps, EPOCH + LOOKAHEAD),
-        live=np.zeros(n_pairs, np.int32),
+        history=table_of(TwoSteps, EPOCH + PADDING),
+        live=np.zeros(n_features * n_actions, np.int32),
         pairs=aligned_zeros((slots,), np.int32),
         phi=aligned_zeros((slots,)),
         alpha=aligned_zeros((slots,)),
         current=aligned_zeros((slots * CURRENT_SIZE,)),
+        too_far=aligned_zeros((slots,), np.int32),
         replays=table_of(Replay, slots),
     )
     for name, value in {
@@ -166,7 +175,6 @@ def new_swift_state(
         "oldest_row": FIRST_ROW,
     }.items():
         state.scalars[name] = value
-    state.step_sizes[:, StepSize._fields.index("alpha")] = max(initial_step_size, SMALLEST)
     state.ledger[[NEVER_ACTIVE, FIRST_ROW, FIRST_ROW + 1], Row._fields.index("swing")] = -1
     state.history[:] = TwoSteps(0, 1, 0, 1)
     return state

@@ -24,7 +24,6 @@ def live(
     steps: int,
     gamma: float,
     temperature: float,
-    ones: np.ndarray,
     values: np.ndarray,
 ) -> float:
     """Interact for `steps`, or until the learner diverges, and return the reward earned."""
@@ -33,10 +32,10 @@ def live(
         if state.scalars[0].diverged:
             break
         active, reward = observe(benchmark, world)
-        action_values(state, active, ones, 0, values)
+        action_values(state, active, None, 0, values)
         action = softmax_action(values, temperature, choices.random())
         act(benchmark, action)
-        learn(state, active, ones, reward, gamma, action, values[action])
+        learn(state, active, None, reward, gamma, action, values[action])
         earned += reward
     return earned
 
@@ -73,13 +72,11 @@ def simulate(
     world, choices = seed.generator(0), seed.generator(1)
     benchmark = new_benchmark(n_features, n_cues, world)
     state = new_swift_state(n_features, n_actions, **learner)
-    ones, values = np.ones(n_features, np.float32), np.empty(n_actions)
+    values = np.empty(n_actions)
     edges = np.linspace(0, steps, STRETCHES + 1).astype(int)
     earned, credit = [], []
     for length in np.diff(edges):
-        earned.append(
-            live(state, benchmark, world, choices, length, gamma, temperature, ones, values)
-        )
+        earned.append(live(state, benchmark, world, choices, length, gamma, temperature, values))
         if record_credit:
             credit.append(_credit(state, n_cues))
     return {

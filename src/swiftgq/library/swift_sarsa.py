@@ -54,7 +54,7 @@ class SwiftSarsa(Saveable):
 
     __slots__ = ("_features", "_is_known", "_known")
     _KIND = "SwiftSarsa"
-    _LASTING = ("scalars", "weights", "step_sizes", "last_h", "ledger", "history", "live")
+    _LASTING = ("scalars", "weights", "last_h", "ledger", "history", "live")
 
     def __init__(
         self,

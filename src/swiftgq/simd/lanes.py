@@ -164,12 +164,22 @@ def lane(typing: Any, lanes: Any, position: Any) -> Any:
     return lanes.dtype(lanes, position), lambda _, builder, __, args: builder.extract_element(*args)
 
 
+def _bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), ir.IntType(64))
+
+
+@intrinsic
+def as_bits(typing: Any, mask: Any) -> Any:
+    """The number whose bit i is lane i."""
+    return types.int64(mask), lambda _, builder, __, args: _bits(builder, args[0])
+
+
 @intrinsic
 def count(typing: Any, mask: Any) -> Any:
     """The number of lanes that hold."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.zext(builder.bitcast(args[0], ir.IntType(mask.width)), ir.IntType(64))
+        bits = _bits(builder, args[0])
         return _call(builder, "llvm.ctpop.i64", bits.type, bits)
 
     return types.int64(mask), build

@@ -1,6 +1,7 @@
-"""Moving lanes to and from arrays. Nothing here checks bounds.
+"""Moving lanes to and from arrays, on a little-endian processor. Nothing here checks bounds.
 
-A record is a NamedTuple of four or eight four-byte fields, stored as one row of a float32 table.
+A record is a NamedTuple of four or eight four-byte fields, stored from `table[row]` on: a float32
+table has a record in each row, or is flat, which spares multiplying the row numbers.
 `gather` and `scatter` move four fields at a time and transpose in registers. They take rows as a
 tuple of scalars, because addresses that pass through a vector register arrive late.
 """
@@ -115,9 +116,10 @@ def _rows(context: Any, builder: Any, numbers: Any) -> Any:
     return context.make_tuple(builder, types.UniTuple(types.int64, len(numbers)), numbers)
 
 
-def _row_starts(builder: Any, data: Any, rows: Any, size: int) -> list[Any]:
+def _row_starts(context: Any, builder: Any, kind: Any, table: Any, rows: Any, size: int) -> Any:
+    data, stride = _data(context, builder, kind, table), _LONG(size if kind.ndim > 1 else 1)
     numbers = cgutils.unpack_tuple(builder, rows)
-    return [builder.gep(data, [builder.mul(number, _LONG(size))]) for number in numbers]
+    return [builder.gep(data, [builder.mul(number, stride)]) for number in numbers]
 
 
 @intrinsic(prefer_literal=True)
@@ -144,13 +146,13 @@ def rows_in(typing: Any, lanes: Any) -> Any:
 
 @intrinsic
 def rows_at(typing: Any, array: Any, start: Any) -> Any:
-    """The rows that consecutive elements of an int32 array number."""
+    """The rows that consecutive elements of an int32 array number, read two to a load."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = builder.gep(_data(context, builder, array, args[0]), [args[1]])
-        return _rows(
-            context, builder, (builder.load(_at(builder, data, i, INT)) for i in range(WIDTH))
-        )
+        twos = [builder.load(_at(builder, data, i, _LONG), align=4) for i in range(0, WIDTH, 2)]
+        halves = (builder.lshr(two, _LONG(shift)) for two in twos for shift in (0, 32))
+        return _rows(context, builder, (builder.trunc(half, INT) for half in halves))
 
     return types.UniTuple(types.int64, WIDTH)(array, types.int64), build
 
@@ -160,7 +162,7 @@ def rows_linked(typing: Any, table: Any, rows: Any, mask: Any) -> Any:
     """The rows that the masked last field numbers, in these rows of a four-field table."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        starts = _row_starts(builder, _data(context, builder, table, args[0]), args[1], 4)
+        starts = _row_starts(context, builder, table, args[0], args[1], 4)
         links = (builder.load(_at(builder, row, 3, INT)) for row in starts)
         return _rows(context, builder, (builder.and_(link, args[2]) for link in links))
 
@@ -174,8 +176,7 @@ def pick(typing: Any, array: Any, rows: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes = kind.llvm(ir.Undefined)
-        data = _data(context, builder, array, args[0])
-        for i, at in enumerate(_row_starts(builder, data, args[1], 1)):
+        for i, at in enumerate(_row_starts(context, builder, array, args[0], args[1], 1)):
             lanes = builder.insert_element(lanes, builder.load(at), INT(i))
         return lanes
 
@@ -188,8 +189,7 @@ def gather(typing: Any, record: Any, table: Any, rows: Any) -> Any:
     kind = _record_type(record, len(rows))
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = _data(context, builder, table, args[1])
-        starts = _row_starts(builder, data, args[2], len(kind))
+        starts = _row_starts(context, builder, table, args[1], args[2], len(kind))
         columns = []
         for column in range(0, len(kind), 4):
             quads = [builder.load(_at(builder, row, column, _QUAD), align=4) for row in starts]
@@ -206,7 +206,7 @@ def scatter(typing: Any, table: Any, rows: Any, record: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
         size = len(record)
-        starts = _row_starts(builder, _data(context, builder, table, args[0]), args[1], size)
+        starts = _row_starts(context, builder, table, args[0], args[1], size)
         floats = ir.VectorType(FLOAT, len(rows))
         fields = [builder.bitcast(f, floats) for f in cgutils.unpack_tuple(builder, args[2])]
         for column in range(0, size, 4):
@@ -224,7 +224,7 @@ def load_quads(typing: Any, table: Any, rows: Any) -> Any:
     """The first four fields of these rows of an eight-field table, side by side."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        starts = _row_starts(builder, _data(context, builder, table, args[0]), args[1], 8)
+        starts = _row_starts(context, builder, table, args[0], args[1], 8)
         return _join(
             builder, [builder.load(_at(builder, row, 0, _QUAD), align=4) for row in starts]
         )
