@@ -53,3 +53,16 @@ def kernel(function: Callable[..., Any]) -> Any:
     numba.config.CACHE_DIR = configured
     dispatcher.compile = FileLock(folder / f"{function.__name__}.lock")(dispatcher.compile)
     return dispatcher
+
+
+def typed_once(function: Callable[..., Any]) -> Any:
+    """A kernel whose arguments always have the types of its first call's. It skips numba's look at
+    each of a state's arrays, which takes longer than a small step."""
+    dispatcher, compiled = kernel(function), None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        compiled = compiled or dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return call

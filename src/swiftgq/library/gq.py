@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from swiftgq.algorithms.gq import Features, GQState, flush, learn, new_gq_state, read_weights, value
-from swiftgq.compiled import kernel
+from swiftgq.compiled import typed_once
 from swiftgq.library.checks import DivergenceError, finite_vector, number, vector, whole
 from swiftgq.library.features import FeatureBuffer
 from swiftgq.library.saving import Saveable
@@ -18,7 +18,7 @@ _ARGUMENTS = ("features", "next_features", "expected_next_features")
 _SEQUENCES = (np.ndarray, list, tuple, range)
 
 
-@kernel
+@typed_once
 def _learn(
     state: GQState,
     features: Features,
@@ -35,12 +35,12 @@ def _learn(
     return not s.overflowed
 
 
-@kernel
+@typed_once
 def _value(state: GQState, features: Features) -> float:
     return math.nan if state.scalars[0].overflowed else value(state, features)
 
 
-@kernel
+@typed_once
 def _clear_trace(state: GQState) -> None:
     flush(state, 0.0)
 

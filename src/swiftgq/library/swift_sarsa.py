@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from swiftgq.algorithms.swift_sarsa import action_values, learn, read_pairs
 from swiftgq.algorithms.swift_state import MAX_ACTIVE, MAX_PAIRS, SwiftState, new_swift_state
-from swiftgq.compiled import kernel
+from swiftgq.compiled import typed_once
 from swiftgq.library.checks import DivergenceError, number, whole
 from swiftgq.library.features import LARGEST_VALUE, FeatureBuffer
 from swiftgq.library.saving import Saveable
@@ -16,7 +16,7 @@ from swiftgq.library.saving import Saveable
 _DIVERGED = "Swift-Sarsa has diverged: try a smaller max_step_size, or smaller rewards or values"
 
 
-@kernel
+@typed_once
 def _evaluate(
     state: SwiftState, indices: np.ndarray, values: np.ndarray, count: int, out: np.ndarray
 ) -> bool:
@@ -24,7 +24,7 @@ def _evaluate(
     return not state.scalars[0].diverged and math.isfinite(out.sum())
 
 
-@kernel
+@typed_once
 def _learn(
     state: SwiftState,
     indices: np.ndarray,
