@@ -52,12 +52,58 @@ def _wide_range(lab: Lab, grid: pd.DataFrame, runs: int) -> Claim:
         f"Reward that the best {verdicts.WIDE:.0%} of the grid all reach, less {close:.0%} of the "
         f"paper's optimum {PAPER_OPTIMUM}",
         runs,
-        f"{(means >= close * PAPER_OPTIMUM).sum()} of {len(means)} cells come that close. Against "
-        f"the exact optimum {BEST_REWARD:.4f}, {(means >= close * BEST_REWARD).sum()} do, and the "
-        f"verdict would be {strict.verdict}. Over {len(assumed)} choices of γ and λ, one cell's "
-        f"reward runs from {assumed.min():.4f} to {assumed.max():.4f}, and "
-        f"{(assumed >= close * PAPER_OPTIMUM).sum()} come close to the paper's optimum.",
+        f"That level is reached by {(means >= close * PAPER_OPTIMUM).sum()} of {len(means)} cells. "
+        f"With the exact optimum {BEST_REWARD:.4f} the count is "
+        f"{(means >= close * BEST_REWARD).sum()}, and the verdict would be {strict.verdict}. "
+        f"Over {len(assumed)} choices of γ and λ, one cell's reward runs from "
+        f"{assumed.min():.4f} to {assumed.max():.4f}, and comes close to the "
+        f"paper's optimum in {(assumed >= close * PAPER_OPTIMUM).sum()}.",
         finding.differs_from(strict.verdict),
+    )
+
+
+def _too_large(s: study.Settings, n_features: int) -> float:
+    """The initial step size above which the first steps break the bound η."""
+    return s.max_step_size / (START_DENSITY * n_features)
+
+
+def _distractors(s: study.Settings, grid: pd.DataFrame) -> Claim:
+    bound = _too_large(s, s.n_features[-1])
+    small = grid["initial_step_size"] <= bound
+    overall, below, above = (
+        verdicts.earns_more(*_ends(cells, "n_features"))
+        for cells in (grid, grid[small], grid[~small])
+    )
+    split = (
+        f"It is {above.effect:.3g} ({above.verdict}) over initial step sizes above {bound:.2g}, "
+        f"which break the bound η, and {below.effect:.3g} ({below.verdict}) over the others."
+    )
+    return Claim(
+        "S3",
+        "More distractors make it worse",
+        overall,
+        f"Mean reward with {s.n_features[0]:,} features less that with {s.n_features[-1]:,}",
+        s.runs,
+        split if np.isfinite(below.effect + above.effect) else "",
+        overall.differs_from(below.verdict) or overall.differs_from(above.verdict),
+    )
+
+
+def _decay(s: study.Settings, runs: pd.DataFrame) -> Claim:
+    bound, decays = _too_large(s, s.decay.n_features), s.decay.step_size_decays
+    strongest, weakest = _ends(runs[runs["initial_step_size"] > bound], "step_size_decay")
+    context = ""
+    if len(weakest):
+        gains = (strongest - weakest).mean(0)
+        context = f"Single runs give {gains.min():.3g} to {gains.max():.3g}."
+    return Claim(
+        "S4",
+        "Decay helps when the initial step size is too large",
+        verdicts.earns_more(strongest, weakest),
+        f"Reward with decay {decays[0]:g} less that with {decays[-1]:g}, over initial step sizes "
+        f"above {bound:.2g}",
+        s.runs,
+        context,
     )
 
 
@@ -85,21 +131,6 @@ def swift_claims(lab: Lab) -> Iterator[Claim]:
     s, grid = lab.config.swift_sarsa, lab.runs(study.sensitivity_runs)
     yield _meta_step_size(grid, s.runs)
     yield _wide_range(lab, grid, s.runs)
-    yield Claim(
-        "S3",
-        "More distractors make it worse",
-        verdicts.earns_more(*_ends(grid, "n_features")),
-        f"Mean reward with {s.n_features[0]:,} features less that with {s.n_features[-1]:,}",
-        s.runs,
-    )
-    too_large = s.max_step_size / (START_DENSITY * s.decay.n_features)
-    decays, runs = s.decay.step_size_decays, lab.runs(study.decay_runs)
-    yield Claim(
-        "S4",
-        "Decay helps when the initial step size is too large",
-        verdicts.earns_more(*_ends(runs[runs["initial_step_size"] > too_large], "step_size_decay")),
-        f"Reward with decay {decays[0]:g} less that with {decays[-1]:g}, over initial step sizes "
-        f"above {too_large:.2g}",
-        s.runs,
-    )
+    yield _distractors(s, grid)
+    yield _decay(s, lab.runs(study.decay_runs))
     yield _credit(lab, s.runs)

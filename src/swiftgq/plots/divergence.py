@@ -58,7 +58,7 @@ def two_state_divergence(table: pd.DataFrame, config: Any) -> Figure:
             **style,
         )
     middle.set(xlabel=SIGMA, ylabel="Runs that diverged (%)", ylim=(-5, 105))
-    middle.set_title(f"Semi-gradient: λ = {PAPER_LAMBDA}")
+    middle.set_title(f"Semi-gradient: λ = {PAPER_LAMBDA}, {config.divergence.steps:,} steps")
     middle.legend()
     _compare(right, table[table["quantity"] == "norm"], "‖θ‖ (norm of the weights)")
     _bands(figure, table)

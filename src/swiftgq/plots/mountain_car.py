@@ -26,6 +26,7 @@ __all__ = [
     "mountain_car_variance",
 ]
 
+_EDGE = " (grid's edge)"
 _GROUPS = {
     "n_features": ("n_features", "p (features), no collisions"),
     "hashed": ("n_features", "p (features), hashed tiles"),
@@ -33,11 +34,14 @@ _GROUPS = {
 }
 
 
-def _by_episode(axes: Axes, table: pd.DataFrame, column: str) -> None:
+def _by_episode(axes: Axes, table: pd.DataFrame, column: str, config: Any) -> None:
+    sigmas = config.mountain_car.dynamic_sigmas
     for sigma, rows in table.groupby("sigma"):
-        curve(axes, rows, "episode", column, linewidth=0.9, **sigma_style(sigma))
+        style = sigma_style(sigma)
+        style["label"] += _EDGE * (sigma in (sigmas[0], sigmas[-1]))
+        curve(axes, rows, "episode", column, linewidth=0.9, **style)
     first = table.iloc[0]
-    edge = " (grid's edge)" * bool(first["ratio_at_edge"])
+    edge = _EDGE * bool(first["ratio_at_edge"])
     ratio = f"η = {power(first['step_size_ratio'])}{edge}"
     axes.set(xlabel="Episode", title=f"α = {first['alpha']:g}, p = {first['n_features']}, {ratio}")
     axes.legend()
@@ -46,8 +50,8 @@ def _by_episode(axes: Axes, table: pd.DataFrame, column: str) -> None:
 def mountain_car_returns(table: pd.DataFrame, config: Any) -> Figure:
     figure, grid = panels(2, table["alpha"].nunique(), width=4.6, height=2.8, sharey="row")
     for (whole, late), (_, rows) in zip(grid.T, table.groupby("alpha"), strict=True):
-        _by_episode(whole, rows, "return")
-        _by_episode(late, rows[rows["episode"] > rows["episode"].max() / 4], "return")
+        _by_episode(whole, rows, "return", config)
+        _by_episode(late, rows[rows["episode"] > rows["episode"].max() / 4], "return", config)
         late.set_title("The last three quarters, enlarged")
         late.get_legend().remove()
     for axes in grid[:, 0]:
@@ -60,7 +64,7 @@ def mountain_car_variance(table: pd.DataFrame, config: Any) -> Figure:
     figure, grid = panels(2, table["alpha"].nunique(), width=4.6)
     for (top, bottom), (_, rows) in zip(grid.T, table.groupby("alpha"), strict=True):
         overall, by_episode = rows[rows["episode"].isna()], rows[rows["episode"].notna()]
-        _by_episode(top, by_episode, "variance")
+        _by_episode(top, by_episode, "variance", config)
         top.set(ylabel="Variance of the return")
         if (by_episode["variance"] > 0).any():
             top.set_yscale("log", nonpositive="mask")
@@ -84,7 +88,7 @@ def mountain_car_variance(table: pd.DataFrame, config: Any) -> Figure:
         if len(marked):
             bottom.plot(marked["sigma"], marked["variance"], "kx", label="some runs diverged")
         bottom.set(xlabel=SIGMA, ylabel="Variance, averaged over episodes")
-        bottom.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
+        bottom.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
     runs = table["runs"].iloc[0]
     footnote(
         figure,

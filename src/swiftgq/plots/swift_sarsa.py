@@ -69,6 +69,7 @@ def swift_sarsa_assumptions(table: pd.DataFrame, config: Any) -> Figure:
             Rectangle(corner, 1, 1, fill=False, edgecolor=RED, linewidth=2, clip_on=False)
         )
     title = f"n = {s.assumptions.n_features:,}, θ = {s.credit.meta_step_size:g}"
+    title += "; the frame marks our choice" * bool(axes.patches)
     axes.set(xlabel="λ (trace decay)", ylabel="γ (discount)", title=title)
     _reward_scale(figure, table)
     return figure
