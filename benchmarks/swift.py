@@ -23,6 +23,7 @@ USUAL = {
 } | {"initial_step_size": 1e-5, "meta_step_size": 1e-2}
 CUTOFF = 1e-5
 WARM = 420  # the authors' time a step rises, overshoots and has settled by then
+STRETCH = 60
 
 
 def lifetime(n_features=60_000, steps=S.steps, **changes):
@@ -108,14 +109,17 @@ def memory_limit(n_features, steps):
 
 def lifetimes(initial_step_sizes=S.initial_step_sizes):
     """Whole lifetimes over the default grid, each beside a steady stretch of its rivals."""
-    steps, cells = forced_steps(60_000, 3000, WARM + 60), []
+    steps, cells = forced_steps(60_000, 3000, WARM + STRETCH * len(initial_step_sizes)), []
     lifetime(steps=60)
     for theta in S.meta_step_sizes:
         theirs = authors(60_000, meta_step_size=theta)
         theirs(steps[:WARM], 0)
-        for alpha in initial_step_sizes:
+        for i, alpha in enumerate(initial_step_sizes):
             ours = lifetime(meta_step_size=theta, initial_step_size=alpha)
-            rivals = theirs(steps[WARM:], 5), dense(60_000, steps), memory_limit(60_000, steps)
+            fresh = steps[WARM + STRETCH * i :][
+                :STRETCH
+            ]  # repeats would leave fewer pairs eligible
+            rivals = theirs(fresh, 5), dense(60_000, steps), memory_limit(60_000, steps[:WARM])
             cells.append((f"{theta:g}", ours, *rivals))
     table = pd.DataFrame(cells, columns=["θ", "ours", "authors", "dense", "limit"])
     show(
