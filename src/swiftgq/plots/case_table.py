@@ -48,18 +48,15 @@ def _probability(value: float) -> str:
 def _latex(notes: list[str], table: pd.DataFrame) -> str:
     header, *rows = (" & ".join(row) + r" \\" for row in [table.columns, *table.to_numpy()])
     lines = [
-        *(
-            r"\begin{table}",
-            r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{' '.join(notes)}}}",
-        ),
-        *(
-            rf"\begin{{tabular}}{{lll{'r' * (table.shape[1] - 3)}}}",
-            r"\toprule",
-            header,
-            r"\midrule",
-        ),
-        *(*rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""),
+        r"\begin{table}",
+        r"\scriptsize\setlength{\tabcolsep}{3pt}",
+        rf"\caption{{{' '.join(notes)}}}",
+        r"\makebox[\linewidth]{",  # centred even where the text is narrower than the table
+        rf"\begin{{tabular}}{{lll{'r' * (table.shape[1] - 3)}}}",
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}}",
+        r"\end{table}",
+        "",
     ]
     return "\n".join(lines).translate(str.maketrans(_LATEX))
 
