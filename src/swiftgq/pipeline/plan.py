@@ -70,7 +70,8 @@ class Plan:
         return digest(provenance.of_figure(figure, self.config, FIGURES))
 
     def provenance(self, figure: Figure) -> str:
-        return json.dumps(provenance.of_figure(figure, self.config, FIGURES))
+        """For the report, which would show each quotation mark with a backslash."""
+        return json.dumps(provenance.of_figure(figure, self.config, FIGURES)).replace('"', "")
 
     def shown_in(self, figure: Figure) -> list[str]:
         others = (other for other in FIGURES if figure.gallery and not other.gallery)
