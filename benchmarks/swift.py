@@ -130,7 +130,7 @@ def lifetimes(initial_step_sizes=S.initial_step_sizes):
                 "Ours, µs a step": 1e6 * gmean(t.ours),
                 "Authors', µs": 1e6 * gmean(t.authors),
                 "× authors'": gmean(t.authors / t.ours),
-                "Worst cell": (t.authors / t.ours).min(),
+                "× authors', worst cell": (t.authors / t.ours).min(),
                 "× dense NumPy": gmean(t.dense / t.ours),
                 "Times the memory limit": gmean(t.ours / t.limit),
             }
@@ -164,7 +164,7 @@ def calls():
                 "Ours, µs": 1e6 * ours,
                 "Authors', µs": 1e6 * theirs,
                 "× authors', given arrays": theirs / ours,
-                "Given lists": theirs / listed,
+                "× authors', given lists": theirs / listed,
             }
         )
     show("`action_values` + `learn` from Python", rows)

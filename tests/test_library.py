@@ -12,6 +12,7 @@ from contextlib import suppress
 from operator import attrgetter
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -164,6 +165,17 @@ def test_a_repeated_index_is_the_sum_of_its_values(features):
         np.testing.assert_allclose(repeated.weights, summed.weights, rtol=1e-4, atol=1e-6)
 
 
+def test_gq_tells_a_pair_from_two_dense_numbers():
+    learner = GQSigmaLambda(2, initial_weights=[3, 5])
+    assert learner.value((pd.Series([1]), None)) == 5
+    assert learner.value([np.array(1.0), np.array(0.0)]) == learner.value([1, 0]) == 3
+
+
+def test_a_policy_names_a_seed_given_for_its_generator():
+    with pytest.raises(TypeError, match="rng"):
+        softmax([1, 2], 1, 0)
+
+
 NAN = float("nan")
 
 
@@ -178,9 +190,10 @@ NAN = float("nan")
             ("indices", x)
             for x in (3, None, [[1, 2]], np.array([True, False]), np.array([1, 2**64 - 1], "u8"))
         ),
+        ("indices", pd.Series([1, 100], index=[5, 6])),
         *(("values", x) for x in ([1], [1, 2, 3], [1, NAN], [1, np.inf], [1, 1e300], [1, 1j])),
         *(("action", x) for x in (3, -1, 0.5, NAN, None)),
-        *(("reward", x) for x in (NAN, np.inf, "1", None)),
+        *(("reward", x) for x in (NAN, np.inf, 10**400, "1", None)),
         *(("gamma", x) for x in (1.01, -0.1, NAN)),
     ],
 )

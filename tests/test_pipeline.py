@@ -156,6 +156,12 @@ def test_the_report_is_one_file_with_every_caption(done):
     assert not re.search(r'<(script|link|img)[^>]*(src|href)="http', page)
 
 
+def test_there_is_no_report_of_figures_from_another_config(done):
+    output = done.run("--report", "stale.html", fails=True, swift_sarsa={"runs": 4})
+    assert "is not up to date" in output
+    assert not (done.folder / "stale.html").exists()
+
+
 def test_a_preview_of_one_cell_and_one_run_still_plots(tmp_path):
     project, one = Project(tmp_path), {"runs": 1, "tuning_runs": 1, "dynamic_sigmas": [0.5]}
     project.run(

@@ -77,6 +77,8 @@ def _prediction(lab: Lab) -> Claim:
             f"{_DOMAINS[domain]} {finding.effect:+.1f}% with σ = {sigmas[1]:g} ({finding.verdict}; "
             f"least value error at σ = {sigmas[value_errors[i].argmin()]:g})"
         )
+    chosen = lab.chosen(prediction.BEST)
+    at_edge = sum(row["alpha_at_edge"] or row["step_size_ratio_at_edge"] for row in chosen)
     return Claim(
         "G3",
         "Dynamic σ has the lowest MSPBE on all three domains",
@@ -85,7 +87,8 @@ def _prediction(lab: Lab) -> Claim:
         "better end on the least favourable domain",
         n,
         f"By domain: {'; '.join(notes)}. With the features as printed, σ changes the MSPBE by at "
-        f"most {100 * (np.ptp(printed, axis=1) / printed.min(1)).max():.2f}%.",
+        f"most {100 * (np.ptp(printed, axis=1) / printed.min(1)).max():.2f}%. In {at_edge} of "
+        f"{len(chosen)} selections, α or η lies at the edge of our grid.",
         overall.differs_from(as_printed),
     )
 

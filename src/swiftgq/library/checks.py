@@ -20,7 +20,10 @@ def number(
         value = value.item()
     if not isinstance(value, _REAL):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    result = float(value)
+    try:
+        result = float(value)
+    except OverflowError:
+        result = math.inf
     if not (low <= result <= high and math.isfinite(result)) or (above and result == low):
         limits = [f"{'above' if above else 'at least'} {low:g}"] * (low > -math.inf)
         limits += [f"at most {high:g}"] * (high < math.inf)
@@ -31,7 +34,8 @@ def number(
 def whole(name: str, value: Any, low: int, high: int) -> int:
     if type(value) is int and low <= value <= high:
         return value
-    if not (number(name, value).is_integer() and low <= value <= high):
+    result = number(name, value)
+    if not (result.is_integer() and low <= result <= high):
         raise ValueError(f"{name} must be a whole number from {low} to {high:,}, not {value}")
     return int(value)
 

@@ -112,7 +112,9 @@ class FeatureBuffer:
                 raise ValueError(f"{len(values)} {value_name} for {len(numbers)} {index_name}")
         count, same = _clean(numbers, values, self.indices, self.values, self._slots)
         if count == _BAD_INDEX:
-            bad = indices[np.flatnonzero((numbers < 0) | (numbers >= len(self._slots)))[0]]
+            bad = np.asarray(indices)[
+                np.flatnonzero((numbers < 0) | (numbers >= len(self._slots)))[0]
+            ]
             raise ValueError(f"{index_name} must be from 0 to {len(self._slots) - 1}, not {bad}")
         if count == _BAD_VALUE:
             raise ValueError(f"{value_name} must be finite and within ±{LARGEST_VALUE:g}")

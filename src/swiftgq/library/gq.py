@@ -15,7 +15,6 @@ from swiftgq.library.saving import Saveable
 MAX_FEATURES = 2**30
 _DIVERGED = "GQ(σ,λ) has diverged: try a smaller alpha or lambda_, or a beta above 0"
 _ARGUMENTS = ("features", "next_features", "expected_next_features")
-_SEQUENCES = (np.ndarray, list, tuple, range)
 
 
 @typed_once
@@ -91,7 +90,7 @@ class GQSigmaLambda(Saveable):
         if (
             type(features) in (tuple, list)
             and len(features) == 2
-            and isinstance(features[0], _SEQUENCES)
+            and getattr(features[0], "ndim", hasattr(features[0], "__len__"))
         ):
             buffer.fill(*features)
         else:

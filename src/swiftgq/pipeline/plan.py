@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import sys
 import time
 from collections.abc import Callable
 from functools import cache
@@ -17,6 +18,7 @@ from swiftgq.pipeline.study import Choice, Figure, Sweep, Table
 
 BASE_MEGABYTES = 600  # Python, numba and a compilation
 SLOW_MACHINE = 5  # a cluster job asks for this many times its estimate
+_REPORTING = any(argument.partition("=")[0] == "--report" for argument in sys.argv)
 
 
 class Plan:
@@ -86,6 +88,11 @@ class Plan:
         path = receipt.with_suffix(".request")
         wanted = layout.receipt(figure, self.config, self.figure_key(figure))
         current = path.is_file() and receipt.is_file() and receipt.read_bytes() == wanted.encode()
+        if not current and _REPORTING:  # it would show old figures under new captions
+            raise SystemExit(
+                f"{figure.name} is not up to date in {self.config.output_dir}: run Snakemake first, "
+                "and give the report the same targets and config."
+            )
         if not current:
             write_text(path, str(time.time_ns()))
             renewed = path.stat().st_mtime
