@@ -90,8 +90,8 @@ class Plan:
         current = path.is_file() and receipt.is_file() and receipt.read_bytes() == wanted.encode()
         if not current and _REPORTING:  # it would show old figures under new captions
             raise SystemExit(
-                f"{figure.name} is not up to date in {self.config.output_dir}: run Snakemake first, "
-                "and give the report the same targets and config."
+                f"{figure.name} is not up to date in {self.config.output_dir}: run Snakemake "
+                "first, and give the report the same targets and config."
             )
         if not current:
             write_text(path, str(time.time_ns()))
