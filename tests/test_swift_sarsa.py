@@ -1,10 +1,10 @@
 """Swift-Sarsa's kernel against the paper, the authors' package and True Online Sarsa(λ)."""
 
 import math
+import sys
 
 import numpy as np
 import pytest
-import swiftsarsa
 from hypothesis import given
 from hypothesis import strategies as st
 from literal import LiteralSwiftSarsa, TrueOnlineSarsa
@@ -119,8 +119,11 @@ def test_negating_every_feature_changes_no_prediction():
     np.testing.assert_allclose(negated.weights, -plain.weights, atol=1e-6)
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="swiftsarsa has no wheel")
 @pytest.mark.parametrize("real", [False, True])
 def test_agrees_with_the_authors_package_while_the_bound_is_slack(real):
+    import swiftsarsa
+
     ours = SwiftSarsa(100, 3, **USUAL | {"meta_step_size": 1e-3})
     kind = swiftsarsa.SwiftSarsa if real else swiftsarsa.SwiftSarsaBinaryFeatures
     theirs = kind(100, 3, 0.9, 1e-3, 1e-3, 1.0, 0.999, 1e-9, math.exp(-15))
