@@ -177,6 +177,8 @@ def test_a_preview_of_one_cell_and_one_run_still_plots(tmp_path):
         mountain_car=one | {"episodes": 1, "n_features": [1024], "assumptions": {"runs": 1}},
     )
     assert len(table(project, "swift_sarsa_sensitivity")) == 1
+    for name in "mspbe_curves", "mountain_car_returns":  # a grid of one σ has no edge
+        assert not table(project, name)["sigma_at_edge"].any()
     assert set(table(project, "claims").query("id != 'G1'")["verdict"]) == {"inconclusive"}
     assert all(b"PREVIEW" in text for text in project.outputs("*.[mth][det]*").values())
     red, green, _ = np.asarray(Image.open(project.out / "boyan_features.png").convert("RGB"))[:30].T

@@ -46,24 +46,24 @@ def choose_table_ratios(lab: Lab) -> pd.DataFrame:
 
 
 def choose_sigmas(lab: Lab) -> pd.DataFrame:
-    means = (
-        scored(lab, study.sigma_tuning)
-        .groupby(["alpha", "sigma"])[["score", "spread", "diverged"]]
-        .mean()
-    )
+    runs = scored(lab, study.sigma_tuning)
+    means = runs.groupby(["alpha", "sigma"])[["score", "spread", "diverged"]].mean()
     rows = []
     for row in lab.chosen(study.FIGURE_RATIOS):
         tried = means.loc[row["alpha"]]
         steadiest = tried.sort_values(["diverged", "spread"]).index[0]  # diverged runs are constant
         best = {"best_return": tried["score"].idxmax(), "least_variance": steadiest}
-        rows.append(row | best)
+        edges = {f"{name}_at_edge": at_edge(runs, "sigma", sigma) for name, sigma in best.items()}
+        rows.append(row | best | edges)
     return pd.DataFrame(rows)
 
 
-def _labels(cell: pd.DataFrame, choices: list[dict[str, Any]]) -> dict[str, Any]:
+def _labels(cell: pd.DataFrame, choices: list[dict[str, Any]], choice: str) -> dict[str, Any]:
     labels = {name: cell[name].iloc[0] for name in (*_CELL, "step_size_ratio", "sigma")}
     (chosen,) = (row for row in choices if row["alpha"] == labels["alpha"])
-    return labels | {"ratio_at_edge": chosen["ratio_at_edge"]} | counts(cell)
+    labels["ratio_at_edge"] = chosen["ratio_at_edge"]
+    labels["sigma_at_edge"] = labels["sigma"] == chosen[choice] and chosen[f"{choice}_at_edge"]
+    return labels | counts(cell)
 
 
 def mountain_car_returns(lab: Lab) -> pd.DataFrame:
@@ -71,7 +71,7 @@ def mountain_car_returns(lab: Lab) -> pd.DataFrame:
     episodes = {"episode": np.arange(lab.config.mountain_car.episodes) + 1}
     for _, cell in lab.runs(study.return_runs).groupby("cell"):
         band = columns("return", mean_interval(stacked(cell, "returns")))
-        parts.append(pd.DataFrame(_labels(cell, choices) | episodes | band))
+        parts.append(pd.DataFrame(_labels(cell, choices, "best_return") | episodes | band))
     return pd.concat(parts)
 
 
@@ -80,7 +80,7 @@ def mountain_car_variance(lab: Lab) -> pd.DataFrame:
     choices, parts = lab.chosen(study.SIGMAS), []
     shown = {row["alpha"]: (0, row["least_variance"], 1) for row in choices}
     for (alpha, sigma), cell in scored(lab, study.variance_runs).groupby(["alpha", "sigma"]):
-        labels = _labels(cell, choices) | {"episode": None}
+        labels = _labels(cell, choices, "least_variance") | {"episode": None}
         overall = columns("variance", mean_interval(cell["spread"].to_numpy()))
         parts.append(pd.DataFrame([labels | overall]))
         if sigma in shown[alpha]:

@@ -15,9 +15,11 @@ def _choose(runs: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for domain, tried in runs.groupby("domain"):
         scores = tried.groupby(["sigma", *_STEP_SIZES])["mean_mspbe"].mean()
+        dynamic = tried[~tried["sigma"].isin([0, 1])]
         for candidates in scores.loc[[0.0]], scores.drop([0.0, 1.0]), scores.loc[[1.0]]:
             best = dict(zip(scores.index.names, candidates.idxmin(), strict=True))
             edges = {f"{name}_at_edge": at_edge(tried, name, best[name]) for name in _STEP_SIZES}
+            edges["sigma_at_edge"] = at_edge(dynamic, "sigma", best["sigma"])
             rows.append({"domain": domain} | best | edges)
     return pd.DataFrame(rows)
 

@@ -34,11 +34,10 @@ _GROUPS = {
 }
 
 
-def _by_episode(axes: Axes, table: pd.DataFrame, column: str, config: Any) -> None:
-    sigmas = config.mountain_car.dynamic_sigmas
+def _by_episode(axes: Axes, table: pd.DataFrame, column: str) -> None:
     for sigma, rows in table.groupby("sigma"):
         style = sigma_style(sigma)
-        style["label"] += _EDGE * (sigma in (sigmas[0], sigmas[-1]))
+        style["label"] += _EDGE * bool(rows["sigma_at_edge"].iloc[0])
         curve(axes, rows, "episode", column, linewidth=0.9, **style)
     first = table.iloc[0]
     edge = _EDGE * bool(first["ratio_at_edge"])
@@ -50,8 +49,8 @@ def _by_episode(axes: Axes, table: pd.DataFrame, column: str, config: Any) -> No
 def mountain_car_returns(table: pd.DataFrame, config: Any) -> Figure:
     figure, grid = panels(2, table["alpha"].nunique(), width=4.6, height=2.8, sharey="row")
     for (whole, late), (_, rows) in zip(grid.T, table.groupby("alpha"), strict=True):
-        _by_episode(whole, rows, "return", config)
-        _by_episode(late, rows[rows["episode"] > rows["episode"].max() / 4], "return", config)
+        _by_episode(whole, rows, "return")
+        _by_episode(late, rows[rows["episode"] > rows["episode"].max() / 4], "return")
         late.set_title("The last three quarters, enlarged")
         late.get_legend().remove()
     for axes in grid[:, 0]:
@@ -64,7 +63,7 @@ def mountain_car_variance(table: pd.DataFrame, config: Any) -> Figure:
     figure, grid = panels(2, table["alpha"].nunique(), width=4.6)
     for (top, bottom), (_, rows) in zip(grid.T, table.groupby("alpha"), strict=True):
         overall, by_episode = rows[rows["episode"].isna()], rows[rows["episode"].notna()]
-        _by_episode(top, by_episode, "variance", config)
+        _by_episode(top, by_episode, "variance")
         top.set(ylabel="Variance of the return")
         if (by_episode["variance"] > 0).any():
             top.set_yscale("log", nonpositive="mask")

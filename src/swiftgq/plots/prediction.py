@@ -10,7 +10,7 @@ from swiftgq.plots.style import DOMAINS, INTERVAL, curve, footnote, panels, powe
 _MEASURES = {"mspbe": "MSPBE", "rmsve": "RMSVE (value error)"}
 
 
-def _curves(table: pd.DataFrame, edge_sigmas: tuple[float, ...]) -> Figure:
+def _curves(table: pd.DataFrame, config: Any) -> Figure:
     figure, grid = panels(2, 3, width=3.8, height=3.1, sharex="col")
     table = table.assign(step=table["step"] / 1000)
     for column, (domain, curves) in zip(grid.T, table.groupby("domain"), strict=True):
@@ -19,7 +19,7 @@ def _curves(table: pd.DataFrame, edge_sigmas: tuple[float, ...]) -> Figure:
                 first, style = rows.iloc[0], sigma_style(sigma)
                 alpha = f"{first['alpha']:g}" + "*" * bool(first["alpha_at_edge"])
                 eta = power(first["step_size_ratio"]) + "*" * bool(first["step_size_ratio_at_edge"])
-                style["label"] += "*" * (sigma in edge_sigmas) + f": α = {alpha}, η = {eta}"
+                style["label"] += "*" * bool(first["sigma_at_edge"]) + f": α = {alpha}, η = {eta}"
                 curve(axes, rows, "step", measure, **style)
             low, high = curves[measure].min(), curves[measure].max()
             if high > 10 * low:
@@ -34,10 +34,4 @@ def _curves(table: pd.DataFrame, edge_sigmas: tuple[float, ...]) -> Figure:
     return figure
 
 
-def mspbe_curves(table: pd.DataFrame, config: Any) -> Figure:
-    sigmas = config.prediction.dynamic_sigmas
-    return _curves(table, (sigmas[0], sigmas[-1]))
-
-
-def mspbe_as_printed(table: pd.DataFrame, config: Any) -> Figure:
-    return _curves(table, ())  # σ has no effect, so none is selected
+mspbe_curves = mspbe_as_printed = _curves
