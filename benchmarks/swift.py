@@ -12,6 +12,7 @@ from literal import LiteralSwiftSarsa
 from scipy.stats import gmean
 
 from swiftgq import SwiftSarsa
+from swiftgq.algorithms.swift_state import LOOKAHEAD
 from swiftgq.experiments.operant import simulate
 from swiftgq.seeds import Seed
 from swiftgq.simd.memory import aligned_zeros, prefetch
@@ -91,9 +92,9 @@ def dense(n_features, steps):
 
 @numba.njit
 def _touch(first, second, pairs):
-    for j in range(len(pairs) - 24):
-        prefetch(first, pairs[j + 24])
-        prefetch(second, pairs[j + 24])
+    for j in range(len(pairs) - LOOKAHEAD):
+        prefetch(first, pairs[j + LOOKAHEAD])
+        prefetch(second, pairs[j + LOOKAHEAD])
         first[pairs[j]] += 1
         second[pairs[j]] += 1
 
@@ -116,9 +117,8 @@ def lifetimes(initial_step_sizes=S.initial_step_sizes):
         theirs(steps[:WARM], 0)
         for i, alpha in enumerate(initial_step_sizes):
             ours = lifetime(meta_step_size=theta, initial_step_size=alpha)
-            fresh = steps[WARM + STRETCH * i :][
-                :STRETCH
-            ]  # repeats would leave fewer pairs eligible
+            # A repeated stretch would leave fewer pairs eligible.
+            fresh = steps[WARM + STRETCH * i :][:STRETCH]
             rivals = theirs(fresh, 5), dense(60_000, steps), memory_limit(60_000, steps[:WARM])
             cells.append((f"{theta:g}", ours, *rivals))
     table = pd.DataFrame(cells, columns=["θ", "ours", "authors", "dense", "limit"])

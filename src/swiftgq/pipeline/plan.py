@@ -87,19 +87,19 @@ class Plan:
         receipt = layout.receipt_path(figure, self.config)
         path = receipt.with_suffix(".request")
         wanted = layout.receipt(figure, self.config, self.figure_key(figure))
-        current = path.is_file() and receipt.is_file() and receipt.read_bytes() == wanted.encode()
-        if not current and _REPORTING:  # it would show old figures under new captions
+        if path.is_file() and receipt.is_file() and receipt.read_bytes() == wanted.encode():
+            return path.as_posix(), False
+        if _REPORTING:  # it would show old figures under new captions
             raise SystemExit(
                 f"{figure.name} is not up to date in {self.config.output_dir}: run Snakemake "
                 "first, and give the report the same targets and config."
             )
-        if not current:
-            write_text(path, str(time.time_ns()))
-            renewed = path.stat().st_mtime
-            for output in filter(Path.is_file, layout.figure_paths(figure, self.config)):
-                if output.stat().st_mtime >= renewed:  # dated by a clock that runs ahead
-                    os.utime(output, (renewed - 1, renewed - 1))
-        return path.as_posix(), not current
+        write_text(path, str(time.time_ns()))
+        renewed = path.stat().st_mtime
+        for output in filter(Path.is_file, layout.figure_paths(figure, self.config)):
+            if output.stat().st_mtime >= renewed:  # dated by a clock that runs ahead
+                os.utime(output, (renewed - 1, renewed - 1))
+        return path.as_posix(), True
 
 
 def _estimate(order: str, name: str) -> float:
