@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 
 from swiftgq import FiniteMDP, LinearModel
-from swiftgq.analysis.exact import estimate_moments
-from swiftgq.environments.cart_pole import optimal_gain
 from swiftgq.environments.domains import DOMAINS
+from swiftgq.environments.linear_cart_pole import optimal_gain
+from swiftgq.exact import estimate_moments
 
 
 def model(name, state_only=False):

@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 from scipy import special
 
 from swiftgq import DivergenceError, GQSigmaLambda, SwiftSarsa, TileCoder, epsilon_greedy, softmax
+from swiftgq.files import Kind
 from workflow import ROOT
 
 
@@ -122,7 +123,7 @@ def test_the_wrong_file_is_refused_by_name(tmp_path, monkeypatch):
         with pytest.raises(ValueError, match=r"agent\.npz is damaged"):
             GQSigmaLambda.load(path)
     with monkeypatch.context() as patch:
-        patch.setattr("swiftgq.files.FORMAT_VERSION", 2)
+        patch.setattr("swiftgq.library.saving.Kind", lambda name, _: Kind(name, 2))
         gq().save(path)
     with pytest.raises(ValueError, match="newer swiftgq"):
         GQSigmaLambda.load(path)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from swiftgq.analysis import cases, verdicts
-from swiftgq.analysis.intervals import mean_interval
 from swiftgq.analysis.mountain_car import case_rows
+from swiftgq.stats import mean_interval
 
 THETAS = np.logspace(-5, 0, 6)
 

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from swiftgq.analysis.exact import LinearModel
     from swiftgq.environments.finite import FiniteMDP
+    from swiftgq.exact import LinearModel
     from swiftgq.library.checks import DivergenceError
     from swiftgq.library.gq import GQSigmaLambda
     from swiftgq.library.policies import epsilon_greedy, softmax
@@ -16,7 +16,7 @@ HOMES = {
     "DivergenceError": "swiftgq.library.checks",
     "FiniteMDP": "swiftgq.environments.finite",
     "GQSigmaLambda": "swiftgq.library.gq",
-    "LinearModel": "swiftgq.analysis.exact",
+    "LinearModel": "swiftgq.exact",
     "SwiftSarsa": "swiftgq.library.swift_sarsa",
     "TileCoder": "swiftgq.library.tiles",
     "epsilon_greedy": "swiftgq.library.policies",

@@ -6,12 +6,17 @@ import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
 
-FORMAT_VERSION = 1
+
+class Kind(NamedTuple):
+    """What an archive holds, and the newest version of that format."""
+
+    name: str
+    version: int
 
 
 @contextmanager
@@ -30,14 +35,14 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
-def write_archive(path: Path, kind: str, about: dict[str, Any], arrays: Mapping[str, Any]) -> None:
+def write_archive(path: Path, kind: Kind, about: dict[str, Any], arrays: Mapping[str, Any]) -> None:
     """An .npz file of `arrays`, with `about` as JSON in a member of that name."""
-    header = json.dumps({"kind": kind, "format_version": FORMAT_VERSION, **about}).encode()
+    header = json.dumps({"kind": kind.name, "format_version": kind.version, **about}).encode()
     with replacing(path) as file:
         np.savez(file, allow_pickle=False, about=header, **arrays)
 
 
-def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def read_archive(path: Path, kind: Kind) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The reverse of `write_archive`. Checksums make any damage a ValueError."""
     with path.open("rb") as file:
         try:
@@ -45,9 +50,9 @@ def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, np.nd
             about = json.loads(arrays.pop("about").item())
             found, version = about["kind"], about["format_version"]
         except (BadZipFile, EOFError, KeyError, NotImplementedError, OSError, ValueError) as error:
-            raise ValueError(f"{path} is damaged, or is not a saved {kind}: {error}") from None
-    if found != kind:
-        raise ValueError(f"{path} holds a {found}, not a {kind}")
-    if version > FORMAT_VERSION:
+            raise ValueError(f"{path} is damaged, or is not a saved {kind.name}: {error}") from None
+    if found != kind.name:
+        raise ValueError(f"{path} holds a {found}, not a {kind.name}")
+    if version > kind.version:
         raise ValueError(f"{path} has format version {version}: it needs a newer swiftgq")
     return about, arrays

@@ -8,10 +8,10 @@ import pandas as pd
 
 from swiftgq.analysis import cases, verdicts
 from swiftgq.analysis.evidence import Claim
-from swiftgq.analysis.intervals import by_cell, stacked
 from swiftgq.analysis.mountain_car import scored, variants
 from swiftgq.pipeline.lab import Lab
 from swiftgq.pipeline.study import listed
+from swiftgq.stats import by_cell, stacked
 from swiftgq.studies import divergence, mountain_car, prediction
 
 _DOMAINS = {"baird": "Baird", "boyan": "Boyan", "cart_pole": "cart-pole", "two_state": "two-state"}

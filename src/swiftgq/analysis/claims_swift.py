@@ -7,10 +7,10 @@ import pandas as pd
 
 from swiftgq.analysis import verdicts
 from swiftgq.analysis.evidence import Claim
-from swiftgq.analysis.intervals import by_cell, mean_interval, stacked
 from swiftgq.analysis.swift_sarsa import PAPER_OPTIMUM
 from swiftgq.environments.operant import BEST_REWARD, START_DENSITY
 from swiftgq.pipeline.lab import Lab
+from swiftgq.stats import by_cell, mean_interval, stacked
 from swiftgq.studies import swift_sarsa as study
 
 

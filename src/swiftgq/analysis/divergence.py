@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from swiftgq.analysis.exact import LinearModel
-from swiftgq.analysis.intervals import columns, counts, stacked
 from swiftgq.environments.domains import DOMAINS
+from swiftgq.exact import LinearModel
 from swiftgq.pipeline.lab import Lab
+from swiftgq.stats import columns, counts, stacked
 from swiftgq.studies import divergence as study
 
 

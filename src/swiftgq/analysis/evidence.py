@@ -3,8 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
-from swiftgq.analysis.intervals import LEVEL
 from swiftgq.analysis.verdicts import Finding
+from swiftgq.stats import LEVEL
 
 
 class Claim(NamedTuple):

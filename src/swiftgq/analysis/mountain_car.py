@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from swiftgq.analysis import cases
-from swiftgq.analysis.intervals import at_edge, by_cell, columns, counts, mean_interval, stacked
 from swiftgq.pipeline.lab import Lab
 from swiftgq.pipeline.study import Sweep
+from swiftgq.stats import at_edge, by_cell, columns, counts, mean_interval, stacked
 from swiftgq.studies import mountain_car as study
 
 _CELL = ["alpha", "n_features"]

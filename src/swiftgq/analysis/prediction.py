@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from swiftgq.analysis.intervals import at_edge, columns, counts, mean_interval, stacked
 from swiftgq.pipeline.lab import Lab
 from swiftgq.pipeline.study import Choice, Sweep
+from swiftgq.stats import at_edge, columns, counts, mean_interval, stacked
 from swiftgq.studies import prediction as study
 
 _STEP_SIZES = ["alpha", "step_size_ratio"]

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from swiftgq.analysis.intervals import at_edge, columns, counts, mean_interval, stacked
 from swiftgq.environments.operant import BEST_REWARD, random_reward
 from swiftgq.experiments.operant import QUANTILES
 from swiftgq.pipeline.lab import Lab
+from swiftgq.stats import at_edge, columns, counts, mean_interval, stacked
 from swiftgq.studies import swift_sarsa as study
 
 PAPER_OPTIMUM = 0.014

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swiftgq.analysis.intervals import LEVEL, mean_interval
+from swiftgq.stats import LEVEL, mean_interval
 
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
 FEW_RUNS, MANY_RUNS = 3, 10  # the fewest for means over a lifetime, and for skewed quantities

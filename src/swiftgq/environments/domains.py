@@ -11,7 +11,7 @@ import numpy as np
 from swiftgq.environments.finite import FiniteMDP
 
 if TYPE_CHECKING:
-    from swiftgq.environments.cart_pole import CartPole
+    from swiftgq.environments.linear_cart_pole import CartPole
 
 GAMMA = 0.99
 BOYAN_STATES = 14  # the last is terminal
@@ -63,7 +63,7 @@ def boyan(state_only: bool = False) -> Domain:
 
 
 def cart_pole(state_only: bool = False) -> Domain:
-    from swiftgq.environments.cart_pole import CartPole  # only this domain needs SciPy
+    from swiftgq.environments.linear_cart_pole import CartPole  # only this domain needs SciPy
 
     process = CartPole(state_only=state_only)
     return Domain(process, np.zeros(process.n_features))

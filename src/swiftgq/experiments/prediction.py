@@ -16,9 +16,9 @@ from swiftgq.algorithms.gq import (
     read_weights,
     value,
 )
-from swiftgq.analysis.exact import LinearModel, Objective, estimate_moments
 from swiftgq.compiled import inline, kernel
 from swiftgq.environments.domains import DOMAINS, Domain
+from swiftgq.exact import LinearModel, Objective, estimate_moments
 from swiftgq.seeds import Seed
 
 CHECKPOINTS = 2000  # behind the time average: enough that the fast first steps weigh fairly

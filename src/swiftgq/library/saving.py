@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from swiftgq.files import read_archive, write_archive
+from swiftgq.files import Kind, read_archive, write_archive
 
 
 class Saveable:
@@ -62,12 +62,12 @@ class Saveable:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write everything that the learner knows. A failed write leaves an older file whole."""
-        write_archive(Path(path), self._KIND, {"settings": self._settings}, self._arrays())
+        write_archive(Path(path), Kind(self._KIND, 1), {"settings": self._settings}, self._arrays())
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """The learner that `save` wrote; it continues bit for bit."""
-        about, arrays = read_archive(Path(path), cls._KIND)
+        about, arrays = read_archive(Path(path), Kind(cls._KIND, 1))
         learner = cls.__new__(cls)
         learner._restore(about["settings"], arrays)
         return learner

@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from swiftgq.files import read_archive, replacing
+from swiftgq.files import Kind, read_archive, replacing
 from swiftgq.identity import digest
 from swiftgq.pipeline import provenance
 from swiftgq.pipeline.study import Cell, Sweep
 
 RESULTS = Path("results")
 RUNS = RESULTS / "runs"
-KIND = "swiftgq result"
+KIND = Kind("swiftgq result", 1)
 
 Run = tuple[str, int]  # a cell's key, and a run's number
 
