@@ -1,10 +1,13 @@
 """Summaries of runs. Runs lie along the last axis."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import nctdtr, ndtri, stdtrit
 
-LEVEL = 0.95
+LEVEL, POWER = 0.95, 0.9
 
 
 def stacked(runs: pd.DataFrame, column: str) -> np.ndarray:
@@ -26,6 +29,33 @@ def mean_interval(values: np.ndarray, comparisons: int = 1) -> tuple[np.ndarray,
     error = (values / scale).std(-1, ddof=1) * scale[..., 0] / np.sqrt(n)
     half = stdtrit(n - 1, 1 - (1 - LEVEL) / 2 / comparisons) * error
     return mean, mean - half, mean + half
+
+
+def runs_needed(deviation: float, effect: float, comparisons: int = 1) -> float:
+    """The fewest runs whose `mean_interval` excludes 0 nine times in ten, if one run has this
+    standard deviation and this true mean. With no effect it is infinite."""
+    if not abs(effect) > 1e-6 * deviation:
+        return math.inf
+    if deviation == 0:
+        return 2
+    size, quantile = abs(effect) / deviation, 1 - (1 - LEVEL) / 2 / comparisons
+    runs = max(2, math.ceil(((ndtri(quantile) + ndtri(POWER)) / size) ** 2))  # were σ known
+    while nctdtr(runs - 1, size * math.sqrt(runs), stdtrit(runs - 1, quantile)) > 1 - POWER:
+        runs += 1
+    return runs
+
+
+def coverage(
+    values: np.ndarray,
+    runs: int | None = None,
+    interval: Callable[[np.ndarray], tuple[np.ndarray, ...]] = mean_interval,
+    trials: int = 2000,
+) -> float:
+    """How often an interval from `runs` runs holds the true value, if the runs in `values` are the
+    population. `interval` maps runs to (estimate, low, high); by default `runs` is all of them."""
+    rng, truth, n = np.random.default_rng(0), interval(values)[0], values.shape[-1]
+    samples = (interval(values[..., rng.integers(n, size=runs or n)]) for _ in range(trials))
+    return float(np.mean([(low <= truth) & (truth <= high) for _, low, high in samples]))
 
 
 def columns(name: str, summary: tuple[np.ndarray, ...] | np.ndarray) -> dict[str, np.ndarray]:
