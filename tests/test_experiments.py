@@ -69,7 +69,7 @@ def test_a_prediction_run_is_the_papers_update(name):
     paper = LiteralGQ(start, gamma=process.gamma, beta=0.001, **rates)
     sigmas = (0.3 + 0.2 * SEED.generator(1).standard_normal(1000)).clip(0, 1)
     for *transition, terminal, sigma in zip(
-        *process.sample(1000, SEED.generator(0)), sigmas, strict=True
+        *process.sample(1000, SEED.generator(0))[:5], sigmas, strict=True
     ):
         paper.learn(*transition, sigma)
         paper.e *= not terminal

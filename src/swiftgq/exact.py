@@ -72,7 +72,7 @@ class LinearModel:
         for name, value in ("sigma", sigma), ("lambda_", lambda_):
             if not 0 <= value <= 1:
                 raise ValueError(f"{name} must be from 0 to 1, not {value}")
-        phi, xi, behaviour, target, rewards, gamma = self._operators
+        phi, xi, behaviour, target, rewards, gamma, _ = self._operators
         traces = _discounted_sum(lambda_ * gamma * behaviour.T, xi @ phi).T
         mixed = sigma * behaviour + (1 - sigma) * target
         return Objective(traces @ (gamma * mixed @ phi - phi), traces @ rewards, phi.T @ xi @ phi)
@@ -111,7 +111,7 @@ def estimate_moments(
 ) -> list[np.ndarray]:
     """The paper's empirical Â for σ = 0, Â for σ = 1, b̂ and M̂, over samples of equal length."""
     means = []
-    for phi, rewards, following, expected, terminal in samples:
+    for phi, rewards, following, expected, terminal, *_ in samples:
         traces = np.array(phi, order="C")
         _accumulate(traces, gamma * lambda_ * ~terminal)
         terms = gamma * expected - phi, gamma * following - phi, rewards

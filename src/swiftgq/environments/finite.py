@@ -100,7 +100,8 @@ class FiniteMDP:
             raise ValueError("behaviour has no unique stationary distribution on these transitions")
         features, target = self.features.reshape(n, -1), self._chain(self.target)[:-1]
         weighting = np.diag(np.where(visits > 1e-14, visits, 0))
-        return Operators(features, weighting, chain[:-1], target, self.rewards.ravel(), self.gamma)
+        rewards, policies = self.rewards.ravel(), (self.target.ravel(), self.behaviour.ravel())
+        return Operators(features, weighting, chain[:-1], target, rewards, self.gamma, policies)
 
     def sample(self, steps: int, rng: np.random.Generator) -> Transitions:
         """Follow the behaviour policy from the start, over as many episodes as it takes."""
@@ -117,7 +118,12 @@ class FiniteMDP:
         phi, expected = (
             np.pad(x.reshape(end, -1), ((0, 1), (0, 0))) for x in (self.features, expected)
         )
-        rewards = self.rewards.ravel()[pairs]
         return Transitions(
-            phi[pairs], rewards, phi[following], expected[following], following == end
+            features=phi[pairs],
+            rewards=self.rewards.ravel()[pairs],
+            next_features=phi[following],
+            expected_features=expected[following],
+            terminal=following == end,
+            next_target=np.append(self.target, 1)[following],
+            next_behaviour=np.append(self.behaviour, 1)[following],
         )

@@ -32,6 +32,10 @@ def optimal_gain() -> np.ndarray:
     return -(b.T @ cost @ a)[0] / (COSTS[4] + (b.T @ cost @ b).item())
 
 
+def _density(noise: np.ndarray, variance: float) -> np.ndarray:
+    return np.exp(-(noise**2) / (2 * variance)) / np.sqrt(2 * np.pi * variance)
+
+
 @kernel
 def _add_dynamics(closed_loop: np.ndarray, x: np.ndarray) -> None:
     """Turn rows of noise into a trajectory."""
@@ -72,7 +76,7 @@ class CartPole:
         squares = np.eye(26)[:, 1::6]
         features = np.column_stack([np.eye(26)[:, 0], squares * self._scales])[:, : self.n_features]
         behaviour, target = self._expectation(BEHAVIOUR_NOISE), self._expectation(TARGET_NOISE)
-        return Operators(features, moments, behaviour, target, -squares @ COSTS, GAMMA)
+        return Operators(features, moments, behaviour, target, -squares @ COSTS, GAMMA, None)
 
     def _features(self, squares: np.ndarray) -> np.ndarray:
         return np.column_stack([np.ones(len(squares)), squares * self._scales])[
@@ -88,7 +92,13 @@ class CartPole:
         _add_dynamics(self._closed_loop, x)
         squares = x**2
         expected = np.column_stack([squares[:, :4], (x[:, 4] - exploration) ** 2 + TARGET_NOISE])
-        phi, rewards = self._features(squares), -(squares[:-1] * COSTS).sum(1)
+        phi = self._features(squares)
         return Transitions(
-            phi[:-1], rewards, phi[1:], self._features(expected)[1:], np.zeros(steps, bool)
+            features=phi[:-1],
+            rewards=-(squares[:-1] * COSTS).sum(1),
+            next_features=phi[1:],
+            expected_features=self._features(expected)[1:],
+            terminal=np.zeros(steps, bool),
+            next_target=_density(exploration[1:], TARGET_NOISE),
+            next_behaviour=_density(exploration[1:], BEHAVIOUR_NOISE),
         )

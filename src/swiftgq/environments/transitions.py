@@ -13,6 +13,8 @@ class Transitions(NamedTuple):
     next_features: np.ndarray  # φ′
     expected_features: np.ndarray  # φ̄′
     terminal: np.ndarray
+    next_target: np.ndarray  # π(A′|S′): a probability or a density, and 1 where an episode ends
+    next_behaviour: np.ndarray  # μ(A′|S′), likewise
 
 
 class Operators(NamedTuple):
@@ -27,3 +29,4 @@ class Operators(NamedTuple):
     target: np.ndarray  # P^π
     rewards: np.ndarray
     gamma: float
+    probabilities: tuple[np.ndarray, np.ndarray] | None  # π and μ of each pair, in a finite MDP
