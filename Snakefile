@@ -2,7 +2,7 @@ import sys
 from pathlib import Path
 
 from swiftgq.pipeline.plan import Plan, job_megabytes, job_minutes
-from swiftgq.pipeline.study import Choice
+from swiftgq.study.declarations import Choice
 
 
 configfile: Path(workflow.basedir, "config/config.yaml")

@@ -8,7 +8,7 @@ import pandas as pd
 import yaml
 
 from swiftgq.pipeline.config import check
-from swiftgq.plots.text import markdown
+from swiftgq.text import markdown
 
 ROOT = Path(__file__).parents[1]
 CONFIG = check(yaml.safe_load((ROOT / "config/config.yaml").read_bytes()))

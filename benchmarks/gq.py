@@ -8,8 +8,9 @@ from common import seconds, show
 from swiftgq import TileCoder
 from swiftgq.algorithms.policies import epsilon_greedy_action
 from swiftgq.environments.mountain_car import HIGH, LOW, move, start
-from swiftgq.experiments.mountain_car import feature_table, simulate, square_of
 from swiftgq.seeds import Seed
+from swiftgq.studies.mountain_car.simulate import feature_table, square_of
+from swiftgq.studies.mountain_car.simulate import run as simulate
 
 GAMMA = LAMBDA = 0.99
 ALPHA, RATIO, SIGMA, EXPLORATION, LIMIT = 0.001, 2**-6, 0.5, 0.01, 1000

@@ -13,9 +13,9 @@ from scipy.stats import gmean
 
 from swiftgq import SwiftSarsa
 from swiftgq.algorithms.swift_state import LOOKAHEAD
-from swiftgq.experiments.operant import simulate
 from swiftgq.seeds import Seed
 from swiftgq.simd.memory import aligned_zeros, prefetch
+from swiftgq.studies.swift_sarsa.simulate import run as simulate
 
 S = CONFIG.swift_sarsa
 USUAL = {

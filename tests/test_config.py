@@ -69,12 +69,6 @@ def test_spellings_of_a_number_are_one_setting(rate, steps):
         ),
         ("swift_sarsa: {n_cues: 3}", "n_cues ≤ n_action_bits"),
         ("swift_sarsa: {n_action_bits: 10}", "n_features must be at most 9765"),
-        (
-            "mountain_car: {runs: 1000, episodes: 10000}",
-            "runs × episodes × its 306 cells must be at most",
-        ),
-        ("mountain_car: {episodes: 1000, tuning_runs: 1000}", "tuning_runs × episodes"),
-        ("prediction: {tuning_runs: 1000}", "tuning_runs × its 4692 cells must be at most"),
         ("prediction: {estimate: guessed}", "'exact' or 'empirical'"),
         ("output_dir: .", "output_dir: must not be the working folder"),
         ("seed: -1", "seed: must be a whole number"),

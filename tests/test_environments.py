@@ -12,8 +12,8 @@ from scipy import stats
 
 from swiftgq import TileCoder
 from swiftgq.environments import mountain_car
-from swiftgq.experiments.mountain_car import feature_table, square_of
 from swiftgq.gym import OperantConditioningEnv
+from swiftgq.studies.mountain_car.simulate import feature_table, square_of
 
 
 def live(policy, steps, **sizes):

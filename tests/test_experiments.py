@@ -7,9 +7,11 @@ from literal import LiteralGQ
 from swiftgq import GQSigmaLambda, LinearModel, SwiftSarsa, epsilon_greedy, softmax
 from swiftgq.environments.domains import DOMAINS
 from swiftgq.environments.mountain_car import move
-from swiftgq.experiments import mountain_car, operant, prediction
 from swiftgq.gym import OperantConditioningEnv
 from swiftgq.seeds import Seed
+from swiftgq.studies.mountain_car import simulate as mountain_car
+from swiftgq.studies.prediction import simulate as prediction
+from swiftgq.studies.swift_sarsa import simulate as operant
 
 SEED = Seed(0, False, 0)
 SWIFT = {
@@ -25,7 +27,7 @@ TASK = {"n_features": 200, "n_cues": 2, "n_action_bits": 2}
 
 
 def lifetime(steps, **changes):
-    return operant.simulate(
+    return operant.run(
         SEED, steps=steps, temperature=0.1, record_credit=True, **TASK, **SWIFT | changes
     )
 
@@ -61,7 +63,7 @@ def test_a_diverged_lifetime_is_flagged_and_kept():
 @pytest.mark.parametrize("name", DOMAINS)
 def test_a_prediction_run_is_the_papers_update(name):
     rates = {"lambda_": 0.5, "alpha": 0.002}
-    result = prediction.simulate(
+    result = prediction.run(
         SEED, domain=name, state_only=False, steps=1000, step_size_ratio=0.5, sigma=0.3,
         sigma_spread=0.2, empirical_steps=0, record_weights=True, **rates,
     )  # fmt: skip
@@ -80,7 +82,7 @@ def test_a_prediction_run_is_the_papers_update(name):
 
 
 def test_a_prediction_run_whose_second_weights_overflow_is_flagged_and_finite():
-    result = prediction.simulate(
+    result = prediction.run(
         SEED, domain="boyan", state_only=False, steps=10_000, lambda_=1.0, alpha=0.1, sigma=1.0,
         step_size_ratio=100.0, sigma_spread=0.0, empirical_steps=0, record_weights=False,
     )  # fmt: skip
@@ -92,7 +94,7 @@ def test_the_empirical_mspbe_is_near_the_exact_one():
     settings = {"domain": "boyan", "state_only": False, "steps": 100, "lambda_": 0.5, "alpha": 0.01}
     settings |= {"step_size_ratio": 1.0, "sigma": 0.3, "sigma_spread": 0.0, "record_weights": False}
     exact, empirical = (
-        prediction.simulate(SEED, empirical_steps=n, **settings)["mspbe"] for n in (0, 10**6)
+        prediction.run(SEED, empirical_steps=n, **settings)["mspbe"] for n in (0, 10**6)
     )
     assert (exact != empirical).all()
     np.testing.assert_allclose(empirical, exact, rtol=0.02)
@@ -147,7 +149,7 @@ def test_mountain_car_control_is_the_public_learner_in_a_plain_loop(hashed, star
 
 
 def test_a_diverged_mountain_car_run_is_flagged_and_its_episodes_count_as_the_limit():
-    result = mountain_car.simulate(
+    result = mountain_car.run(
         SEED, n_features=512, hashed=False, episodes=50, step_limit=1000, gamma=0.99, lambda_=0.99,
         alpha=0.5, step_size_ratio=1.0, sigma=0.0, sigma_spread=0.0, exploration_rate=0.1,
     )  # fmt: skip

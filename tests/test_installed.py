@@ -27,12 +27,22 @@ def test_the_wheel_runs_the_packaged_workflow(tmp_path):
     assert str(packages) in project.call([python, "-c", "import swiftgq; print(swiftgq.__file__)"])
 
     output = project.call(
-        [command, "--cores", "all", "baird_divergence", "--configfile", "config/quick.yaml", TINY]
+        [
+            command,
+            "--cores",
+            "all",
+            "baird_divergence",
+            "--configfile",
+            "config/quick.yaml",
+            *TINY,
+            "--config",
+            "output_dir=out",
+        ]
     )
     assert "profiles/default" in output
     assert set(project.outputs()) == {
         f"baird_divergence.{suffix}" for suffix in ("csv", "pdf", "png")
     }
     assert b'"preview": true' in (project.out / "provenance/baird_divergence.json").read_bytes()
-    assert "simulate_operant" in project.call([command, "--cores", "all", "--dry-run"])
+    assert "simulate_swift_sarsa" in project.call([command, "--cores", "all", "--dry-run"])
     assert not list(packages.rglob("results"))

@@ -319,7 +319,7 @@ def run_python(code, **environment):
 
 
 def test_importing_loads_neither_snakemake_nor_the_plotting_stack():
-    modules = "swiftgq.pipeline.simulate, swiftgq.experiments.operant, sys"
+    modules = "swiftgq.pipeline.simulate, swiftgq.studies.swift_sarsa.simulate, sys"
     loaded = run_python(f"from swiftgq import *; import {modules}; print(*sys.modules)").split()
     assert "swiftgq.library.gq" in loaded
     assert not {"snakemake", "matplotlib", "seaborn", "pandas", "gymnasium"} & set(loaded)

@@ -9,9 +9,11 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from swiftgq.experiments import mountain_car, operant
 from swiftgq.pipeline.config import FIGURES
+from swiftgq.pipeline.layout import file_names
 from swiftgq.seeds import Seed
+from swiftgq.studies.mountain_car import simulate as mountain_car
+from swiftgq.studies.swift_sarsa import simulate as operant
 from workflow import ROOT, Project
 
 HEATMAP = "n_features step_size_decay initial_step_size meta_step_size runs lifetime_reward"
@@ -42,7 +44,7 @@ def test_every_committed_output_is_computed_afresh(done):
     committed = {path.name: path.read_bytes() for path in (ROOT / "figures").glob("*.*")}
     assert (
         set(done.outputs())
-        == {name for figure in FIGURES for name in figure.file_names}
+        == {name for figure in FIGURES for name in file_names(figure)}
         == set(committed)
     )
     same = {name for name, content in done.outputs().items() if content == committed[name]}
@@ -75,16 +77,14 @@ def test_a_heatmap_cell_is_the_mean_of_its_runs(done):
         "record_credit": False,
     }
     settings |= {"gamma": 0.98, "lambda_": 0.9, "max_step_size": 1.0, "min_step_size": np.exp(-15)}
-    rewards = [
-        operant.simulate(Seed(0, False, run), **settings)["lifetime_reward"] for run in range(3)
-    ]
+    rewards = [operant.run(Seed(0, False, run), **settings)["lifetime_reward"] for run in range(3)]
     assert row["lifetime_reward"] == pytest.approx(np.mean(rewards))
 
 
 def test_the_variance_figure_is_the_variance_of_its_runs(done):
     rows = table(done, "mountain_car_variance").query("sigma == 1")
     returns = [
-        mountain_car.simulate(
+        mountain_car.run(
             Seed(0, False, run), n_features=1024, hashed=False, episodes=20, step_limit=1000,
             gamma=0.99, lambda_=0.99, alpha=0.002, step_size_ratio=rows["step_size_ratio"].iloc[0],
             sigma=1.0, sigma_spread=0.0, exploration_rate=0.01,

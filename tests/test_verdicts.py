@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from swiftgq.analysis import cases, verdicts
-from swiftgq.analysis.mountain_car import case_rows
+from swiftgq.analysis import verdicts
 from swiftgq.stats import mean_interval
+from swiftgq.studies.mountain_car import cases
+from swiftgq.studies.mountain_car.tables import case_rows
 
 THETAS = np.logspace(-5, 0, 6)
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-TINY = ROOT / "tests/tiny.yaml"
+TINY = sorted(ROOT.glob("tests/tiny/*.yaml"))  # each study at the least scale that exercises it
 
 
 class Project:
@@ -31,9 +31,9 @@ class Project:
 
     def command(self, *arguments, cores=2, **config):
         overlay = self.folder / "overlay.json"
-        overlay.write_text(json.dumps(config))
+        overlay.write_text(json.dumps({"output_dir": "out"} | config))
         start = [sys.executable, "-m", "snakemake", "-s", self.root / "Snakefile", f"-c{cores}"]
-        return [*start, *arguments, "--configfile", TINY, overlay]
+        return [*start, *arguments, "--configfile", *TINY, overlay]
 
     def run(self, *arguments, fails=False, **config):
         """What Snakemake printed."""

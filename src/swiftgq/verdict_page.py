@@ -3,7 +3,6 @@
 Each is a function of the claims' table, whose rows are `Claim.row` and the name of a `figure`.
 """
 
-import re
 from collections.abc import Iterable, Mapping
 from textwrap import fill
 from typing import Any
@@ -16,8 +15,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from swiftgq.plots import text
-from swiftgq.plots.style import BLUE, GREY, RED, footnote, panels
+from swiftgq import text
+from swiftgq.style import BLUE, GREY, RED, footnote, panels
 from swiftgq.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, listing, number
 
 TITLE = "Which claims hold"
@@ -34,11 +33,6 @@ _SCOPE = (
     "states the rules."
 )
 _PARTS = {"paper": "The paper", "found": "We found", "where": "Where it holds, and where not"}
-
-
-def _plain(words: str) -> str:
-    """Markdown that shows these very words, on one line."""
-    return re.sub(r"([\\`*_\[\]<>&$~])", r"\\\1", " ".join(words.split()))
 
 
 def _verdict(row: Any) -> str:
@@ -111,7 +105,7 @@ def _short(table: pd.DataFrame) -> pd.DataFrame:
 
 def summary(table: pd.DataFrame, link: str = "") -> str:
     """The short table in Markdown. Each claim links to its sentences in the page at `link`."""
-    cells = _short(table).map(_plain)
+    cells = _short(table).map(text.plain)
     cells[""] = [f"[{name}]({link}#{name.lower()})" for name in cells[""]]
     return f"{text.markdown(cells)}\n\n{_KEY}"
 
@@ -119,12 +113,12 @@ def summary(table: pd.DataFrame, link: str = "") -> str:
 def _section(row: Any, pictures: Mapping[str, str]) -> list[str]:
     basis = f"{row.runs:,} runs" if row.runs else "exact algebra"
     blocks = [
-        f"### {_plain(row.id)}",
-        f"**{_plain(row.claim)}: {row.verdict}** ({basis}).",
-        "\n".join(f"- *{heading}:* {_plain(words)}" for heading, words in _parts(row).items()),
+        f"### {text.plain(row.id)}",
+        f"**{text.plain(row.claim)}: {row.verdict}** ({basis}).",
+        "\n".join(f"- *{heading}:* {text.plain(words)}" for heading, words in _parts(row).items()),
     ]
     if file := pictures.get(row.figure):
-        link = f"[{_plain(row.figure)}]({file})"
+        link = f"[{text.plain(row.figure)}]({file})"
         blocks.append(f"!{link}" if file.endswith(".png") else f"See {link}.")
     return blocks
 
@@ -133,7 +127,7 @@ def page(table: pd.DataFrame, pictures: Mapping[str, str]) -> str:
     """The opening of the gallery, in Markdown. `pictures` has the file of each figure."""
     blocks = [
         "![Each claim's effect and its interval](claims.png)",
-        _plain(_tally(table)),
+        text.plain(_tally(table)),
         summary(table),
         _SCOPE,
         "## Claim by claim",

@@ -28,7 +28,7 @@ for figure in plan.figures:
         localrule: True
         params:
             key=plan.figure_key(figure),
-            caption=f"{figure.source}. {figure.caption(plan.config)}",
+            caption=plan.caption(figure),
             provenance=plan.provenance(figure),
         message:
             "{rule}: {output[0]}"

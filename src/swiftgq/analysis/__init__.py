@@ -1,1 +1,1 @@
-"""Exact algebra, statistics, and the tidy tables that the figures plot."""
+"""The rules that the studies' claims share."""

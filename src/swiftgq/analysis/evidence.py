@@ -8,15 +8,13 @@ from swiftgq.stats import LEVEL
 
 
 class Claim(NamedTuple):
-    id: str
-    claim: str
     finding: Finding
     measure: str  # what the effect is; a positive one favours the claim
     runs: int  # 0 for exact algebra
     context: str = ""
     depends_on_settings: bool = False  # whether another setting that we ran changes the verdict
 
-    def row(self) -> dict[str, Any]:
+    def row(self, name: str, claim: str) -> dict[str, Any]:
         verdict, effect, low, high = self.finding
         if math.isnan(effect):
             size = "this config has too little to compare"
@@ -27,8 +25,8 @@ class Claim(NamedTuple):
         else:
             size = f"{effect:.3g} (no interval: {self.runs} runs are too few, or all alike)"
         return {
-            "id": self.id,
-            "claim": self.claim,
+            "id": name,
+            "claim": claim,
             "verdict": verdict,
             "evidence": f"{self.measure}: {size}. {self.context}".strip(),
             "effect": effect,

@@ -8,16 +8,35 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, ValidationError, create_model, model_validator
 
 from swiftgq import studies
-from swiftgq.pipeline.fields import Section, real, whole
-from swiftgq.pipeline.study import Figure, Table
+from swiftgq.study import Section, Study, real, whole
+from swiftgq.study.declarations import Figure, Function, Table
+from swiftgq.study.fields import overlay
 
 COMMITTED = Path("figures")
 STUDIES = {
-    module.name: import_module(f"{studies.__name__}.{module.name}")
+    module.name: import_module(f"{studies.__name__}.{module.name}").study
     for module in pkgutil.iter_modules(studies.__path__)
 }
-FIGURES: list[Figure] = [figure for study in STUDIES.values() for figure in study.FIGURES]
+_CLAIMS = [claim for study in STUDIES.values() for claim in study.claims]
+VERDICTS = Figure(
+    Study(),
+    "claims",
+    Function("swiftgq.pipeline.gallery", "table"),
+    {c.name: c for c in sorted(_CLAIMS, key=lambda c: (c.name[0] != "S", c.name))},
+    (),
+    Function("swiftgq.pipeline.gallery", "claims"),
+    "Which claims hold",
+    "Both papers",
+    lambda s: "Each claim's verdict, effect and interval, by the rules of docs/claims.md.",
+    None,
+    True,
+)
+FIGURES: list[Figure] = [*(f for study in STUDIES.values() for f in study.figures), VERDICTS]
 TABLES: dict[str, Table] = {table.name: table for f in FIGURES for table in f.lineage()}
+
+
+def settings_of(study: Study, config: Any) -> Any:
+    return getattr(config, study.name, Section())
 
 
 def _folder(value: Any) -> str:
@@ -34,6 +53,7 @@ def _folder(value: Any) -> str:
 class _Common(Section):
     seed: Annotated[int, whole(0, 2**63 - 1)]
     output_dir: Annotated[str, BeforeValidator(_folder)]
+    quick: bool
     preview: bool
     job_seconds: Annotated[float, real(0.001, 86_400)]
 
@@ -45,7 +65,7 @@ class _Common(Section):
 
 
 _SECTIONS: dict[str, Any] = {
-    name: (study.Settings, ...) for name, study in STUDIES.items() if hasattr(study, "Settings")
+    name: (study.settings, ...) for name, study in STUDIES.items() if study.settings is not Section
 }
 Config = create_model("Config", __base__=_Common, **_SECTIONS)
 
@@ -56,8 +76,10 @@ class ConfigError(Exception):
 
 def check(given: dict[str, Any]) -> Any:
     """The typed config, or a ConfigError with a line for each fault."""
+    quick = str(given.get("quick")).lower() in ("true", "yes", "on", "1")
+    defaults = {name: STUDIES[name].quick if quick else {} for name in _SECTIONS}
     try:
-        return Config.model_validate({name: {} for name in _SECTIONS} | given)
+        return Config.model_validate(overlay(defaults, given))
     except ValidationError as error:
         lines = (
             f"  {'.'.join(map(str, fault['loc'])) or 'config'}: "

@@ -3,7 +3,6 @@
 import io
 import json
 import sys
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,9 @@ import pandas as pd
 
 from swiftgq.files import replacing
 from swiftgq.pipeline import layout, provenance
-from swiftgq.pipeline.config import FIGURES, check
+from swiftgq.pipeline.config import FIGURES, check, settings_of
 from swiftgq.pipeline.store import write_text
-from swiftgq.plots.text import PREVIEW
+from swiftgq.text import PREVIEW
 
 DPI = 150
 
@@ -35,14 +34,16 @@ def _render(picture: Any, record: str, preview: bool) -> list[bytes]:
 def main(config_file: str, name: str, key: str) -> None:
     config = check(json.loads(Path(config_file).read_bytes()))
     (figure,) = (figure for figure in FIGURES if figure.name == name)
-    plot = getattr(import_module(f"swiftgq.plots.{figure.study}"), name)
     record = provenance.of_figure(figure, config, FIGURES)
     provenance.require_unchanged(key, record)
 
     table = layout.read_table(figure, config)
-    visible = provenance.visible_config(figure, config)
-    visible.preview = config.preview
-    drawn = plot(pd.read_csv(io.BytesIO(table)), config if figure.gallery else visible)
+    offered = {
+        "settings": settings_of(figure.study, config),
+        "preview": config.preview,
+        "config": config,
+    }
+    drawn = figure.plot.call(pd.read_csv(io.BytesIO(table)), offered=offered)
     if isinstance(drawn, list):  # a text for each file
         contents = [text.encode() for text in drawn]
     else:

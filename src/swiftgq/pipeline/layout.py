@@ -7,8 +7,9 @@ from typing import Any
 
 from swiftgq.identity import digest
 from swiftgq.pipeline import provenance
+from swiftgq.pipeline.config import VERDICTS, settings_of
 from swiftgq.pipeline.store import RESULTS, read_result
-from swiftgq.pipeline.study import Choice, Figure, Table
+from swiftgq.study.declarations import Cell, Figure, Sweep, Table
 
 
 def table_path(table: Table, config: Any) -> Path:
@@ -20,13 +21,26 @@ def read_table(table: Table, config: Any) -> bytes:
     return read_result(table_path(table, config))["text"].item()
 
 
-def read_choice(choice: Choice, config: Any) -> list[dict[str, Any]]:
+def read_choice(choice: Table, config: Any) -> list[dict[str, Any]]:
     return json.loads(read_table(choice, config))
+
+
+def planned(sweep: Sweep, config: Any) -> tuple[list[Cell], int]:
+    settings = settings_of(sweep.study, config)
+    chosen = {key: read_choice(choice, config) for key, choice in sweep.after.items()}
+    return sweep.cells(settings, **chosen), sweep.runs(settings)
+
+
+def file_names(figure: Figure) -> list[str]:
+    if figure is VERDICTS:
+        return ["claims.html", "README.md", "claims.csv"]
+    suffixes = ("html", "md", "tex") if figure.typeset else ("png", "pdf")
+    return [f"{figure.name}.{suffix}" for suffix in (*suffixes, "csv")]
 
 
 def figure_paths(figure: Figure, config: Any) -> list[Path]:
     """The figure's files, and last its provenance."""
-    names = [*figure.file_names, f"provenance/{figure.name}.json"]
+    names = [*file_names(figure), f"provenance/{figure.name}.json"]
     return [Path(config.output_dir, name) for name in names]
 
 

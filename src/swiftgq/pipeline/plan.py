@@ -12,9 +12,9 @@ from typing import Any
 
 from swiftgq.identity import digest
 from swiftgq.pipeline import layout, provenance
-from swiftgq.pipeline.config import FIGURES, TABLES, ConfigError, check
-from swiftgq.pipeline.store import RESULTS, Store, write_text
-from swiftgq.pipeline.study import Choice, Figure, Sweep, Table
+from swiftgq.pipeline.config import FIGURES, TABLES, VERDICTS, ConfigError, check, settings_of
+from swiftgq.pipeline.store import RESULTS, Store, experiment_name, write_text
+from swiftgq.study.declarations import Choice, Figure, Sweep, Table
 
 BASE_MEGABYTES = 600  # Python, numba and a compilation
 SLOW_MACHINE = 5  # a cluster job asks for this many times its estimate
@@ -24,7 +24,9 @@ _REPORTING = any(argument.partition("=")[0] == "--report" for argument in sys.ar
 class Plan:
     figures = FIGURES
     tables = TABLES.values()
-    experiments = sorted({sweep.experiment for table in tables for sweep in table.sweeps})
+    experiments = sorted(
+        {experiment_name(str(sweep.simulate)) for table in tables for sweep in table.sweeps()}
+    )
 
     def __init__(self, given: dict[str, Any], wait_for: Callable[[str], object]) -> None:
         """`wait_for` is given a choice's name, and raises until its checkpoint has run."""
@@ -37,8 +39,8 @@ class Plan:
         self._sweep_files = cache(self._plan_sweep)
         self.request = cache(self._request)
 
-    def chosen(self, choice: Choice) -> list[dict[str, Any]]:
-        return layout.read_choice(choice, self.config)
+    def caption(self, figure: Figure) -> str:
+        return f"{figure.source}. {figure.caption(settings_of(figure.study, self.config))}"
 
     def config_file(self) -> str:
         """The checked config, where jobs can read it."""
@@ -50,8 +52,8 @@ class Plan:
         return layout.table_path(table, self.config).as_posix()
 
     def _plan_sweep(self, sweep: Sweep) -> list[str]:
-        store, config = self._store(sweep.experiment), self.config
-        return store.files(sweep, *sweep.plan(self), config.seed, config.job_seconds)
+        store, config = self._store(str(sweep.simulate)), self.config
+        return store.files(sweep, *layout.planned(sweep, config), config.seed, config.job_seconds)
 
     def table_inputs(self, table: Table) -> Callable[[Any], list[str]]:
         """An input function, so that only the tables that a target needs are planned."""
@@ -60,7 +62,7 @@ class Plan:
             for parent in table.parents():
                 if isinstance(parent, Choice):
                     self._wait_for(parent.name)
-            runs = {file for sweep in table.sweeps for file in self._sweep_files(sweep)}
+            runs = {file for sweep in table.sweeps() for file in self._sweep_files(sweep)}
             return [*sorted(runs), *map(self.table_path, table.parents())]
 
         return inputs
@@ -76,7 +78,7 @@ class Plan:
         return json.dumps(provenance.of_figure(figure, self.config, FIGURES)).replace('"', "")
 
     def shown_in(self, figure: Figure) -> list[str]:
-        others = (other for other in FIGURES if figure.gallery and not other.gallery)
+        others = (other for other in FIGURES if figure is VERDICTS and other is not VERDICTS)
         return [path for other in others for path in self.figure_paths(other)]
 
     def _request(self, figure: Figure) -> tuple[str, bool]:

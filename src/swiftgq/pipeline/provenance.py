@@ -2,11 +2,10 @@
 
 from functools import cache
 from importlib.metadata import version
-from types import SimpleNamespace
 from typing import Any
 
 from swiftgq.identity import code_identity, digest
-from swiftgq.pipeline.study import Figure, Table
+from swiftgq.study.declarations import Figure, Table
 
 _NUMBERS = ("numba", "numpy", "scipy")
 _TABLES = (*_NUMBERS, "pandas")
@@ -19,32 +18,23 @@ def _versions(libraries: tuple[str, ...]) -> dict[str, str]:
 
 
 def _code(modules: set[str]) -> dict[str, str]:
-    return {module: code_identity(f"swiftgq.{module}") for module in sorted(modules)}
+    return {module: code_identity(module) for module in sorted(modules)}
 
 
-def _behind_runs(experiment: str) -> set[str]:
-    return {f"experiments.{experiment}", "pipeline.batch"}
-
-
-def of_experiment(experiment: str) -> dict[str, Any]:
-    return {"code": _code(_behind_runs(experiment)), "versions": _versions(_NUMBERS)}
-
-
-def visible_config(table: Table, config: Any) -> SimpleNamespace:
-    """The part of the config that a table may read, and that its name therefore covers."""
-    names = {"seed", *table.studies()}
-    return SimpleNamespace(**{name: value for name, value in config if name in names})
+def of_experiment(function: str) -> dict[str, Any]:
+    modules = {function.partition(":")[0], "swiftgq.pipeline.batch"}
+    return {"function": function, "code": _code(modules), "versions": _versions(_NUMBERS)}
 
 
 def of_table(table: Table, config: Any) -> dict[str, Any]:
-    modules = {"pipeline.aggregate", *(f"studies.{study}" for study in table.studies())}
+    modules, studies = {"swiftgq.pipeline.batch"}, set()
     for source in table.lineage():
-        modules.add(f"analysis.{source.study}")
-        modules.update(*(_behind_runs(sweep.experiment) for sweep in source.sweeps))
+        modules |= {source.function.module, *(sweep.simulate.module for sweep in source.sweeps())}
+        studies |= {source.study, *(sweep.study for sweep in source.sweeps())}
     return {
         "name": table.name,
-        "settings": config.model_dump(include=set(vars(visible_config(table, config)))),
-        "code": _code(modules),
+        "settings": config.model_dump(include={"seed", *(study.name for study in studies)}),
+        "code": _code(modules | {study.package for study in studies}),
         "versions": _versions(_TABLES),
     }
 
@@ -52,10 +42,10 @@ def of_table(table: Table, config: Any) -> dict[str, Any]:
 def of_figure(figure: Figure, config: Any, everything: list[Figure]) -> dict[str, Any]:
     record = of_table(figure, config)
     record["settings"]["preview"] = config.preview
-    record["code"] |= _code({f"plots.{figure.study}", "pipeline.draw"})
+    record["code"] |= _code({figure.plot.module, "swiftgq.pipeline.draw"})
     record["versions"] = _versions(_PIXELS)
-    if figure.gallery:
-        shown = (other for other in everything if not other.gallery)
+    if figure.name == "claims":
+        shown = (other for other in everything if other is not figure)
         record["figures"] = {other.name: digest(of_figure(other, config, [])) for other in shown}
     return record
 

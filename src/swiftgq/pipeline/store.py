@@ -12,7 +12,7 @@ from typing import Any
 from swiftgq.files import Kind, read_archive, replacing
 from swiftgq.identity import digest
 from swiftgq.pipeline import provenance
-from swiftgq.pipeline.study import Cell, Sweep
+from swiftgq.study.declarations import Cell, Sweep
 
 RESULTS = Path("results")
 RUNS = RESULTS / "runs"
@@ -23,6 +23,12 @@ Run = tuple[str, int]  # a cell's key, and a run's number
 
 def cell_key(cell: Cell, seed: int, tuning: bool) -> str:
     return digest([cell, seed, tuning])
+
+
+def experiment_name(function: str) -> str:
+    """The study or module that a simulation belongs to."""
+    module = function.partition(":")[0]
+    return module.removeprefix("swiftgq.").removeprefix("studies.").partition(".")[0]
 
 
 def read_result(path: Path) -> dict[str, Any]:
@@ -45,7 +51,9 @@ class Store:
 
     def __init__(self, experiment: str) -> None:
         self._experiment = experiment
-        self._folder = RUNS / experiment / digest(provenance.of_experiment(experiment))
+        self._folder = (
+            RUNS / experiment_name(experiment) / digest(provenance.of_experiment(experiment))
+        )
         self._files: dict[Run, str] = {}
         for path in sorted(self._folder.glob("*.npz")):
             try:

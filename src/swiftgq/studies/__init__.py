@@ -1,1 +1,1 @@
-"""What to run and what to draw. A module here is a study, and a section of the config."""
+"""Our studies. Each folder here is a study, and a section of the config."""

@@ -1,1 +1,0 @@
-"""A tidy table in, a figure out."""

@@ -1,0 +1,226 @@
+"""What a study declares: sweeps to simulate, choices and claims to compute, and figures to draw.
+
+Functions are named by text, as ".tables:returns", so that each job imports only what it runs.
+"""
+
+import inspect
+import math
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import resolve_name
+from itertools import product
+from typing import Any, NamedTuple
+
+from swiftgq.study.fields import Section
+
+Cell = dict[str, Any]  # the keyword arguments of a simulation
+Rows = list[dict[str, Any]]  # what a choice selected
+Files = Sequence[str] | Callable[[Any], Sequence[str]]
+Inputs = Mapping[str, "Sweep | Choice | Figure"]
+
+MAX_CELLS = 100_000
+
+
+class Cost(NamedTuple):
+    """An estimate for one run. It sizes jobs, requests and limits, and changes no number."""
+
+    seconds: float
+    megabytes: float = 0  # that the run needs while it lasts
+    result_bytes: float = 0  # of the arrays that it returns
+
+
+class Function(NamedTuple):
+    module: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.module}:{self.name}"
+
+    def load(self) -> Callable[..., Any]:
+        return getattr(import_module(self.module), self.name)
+
+    def call(self, *arguments: Any, offered: Mapping[str, Any], **inputs: Any) -> Any:
+        """Call it with the `inputs`, and with those of `offered` that it has parameters for."""
+        function = self.load()
+        names = inspect.signature(function).parameters
+        return function(*arguments, **inputs, **{k: v for k, v in offered.items() if k in names})
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    study: "Study"
+    simulate: Function
+    cells: Callable[..., list[Cell]]
+    runs: Callable[[Any], int]
+    cost: Callable[[Cell], Cost]
+    tuning: bool
+    after: Mapping[str, "Choice"]
+    data: Files
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A result that is computed from runs and from other tables."""
+
+    study: "Study"
+    name: str
+    function: Function
+    inputs: Mapping[str, "Sweep | Table"]
+    data: Files
+
+    def sweeps(self) -> list[Sweep]:
+        return [source for source in self.inputs.values() if isinstance(source, Sweep)]
+
+    def parents(self) -> list["Table"]:
+        """The tables that it reads, and the choices that its sweeps are planned from."""
+        read = [source for source in self.inputs.values() if isinstance(source, Table)]
+        return list(dict.fromkeys([*read, *(c for s in self.sweeps() for c in s.after.values())]))
+
+    def lineage(self) -> Iterator["Table"]:
+        """This table and all that it is computed from."""
+        yield self
+        for table in self.parents():
+            yield from table.lineage()
+
+
+@dataclass(frozen=True, eq=False)
+class Choice(Table):
+    guess: Callable[[Any], Rows] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Figure(Table):
+    plot: Function
+    title: str
+    source: str
+    caption: Callable[[Any], str]
+    finding: Function | None
+    typeset: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement(Table):
+    """A claim, and the function that judges it. Its name is the claim's id."""
+
+    statement: str
+    figure: Figure | None
+
+
+class Study:
+    """One folder of settings, simulations, tables, plots and claims.
+
+    The folder's name is the study's section of the config, and `settings` holds its keys and
+    defaults. `quick` holds the values that `quick: true` lays over those defaults.
+    """
+
+    def __init__(
+        self, settings: type[Section] = Section, *, quick: Mapping[str, Any] | None = None
+    ) -> None:
+        self.package: str = sys._getframe(1).f_globals["__name__"]
+        self.name = self.package.rpartition(".")[2]
+        self.settings, self.quick = settings, dict(quick or {})
+        self.figures: list[Figure] = []
+        self.claims: list[Judgement] = []
+
+    def _function(self, reference: str) -> Function:
+        if not isinstance(reference, str) or not re.fullmatch(r"[\w.]+:\w+", reference):
+            raise ValueError(f"name a function by text, as '.tables:returns', not {reference!r}")
+        module, _, name = reference.partition(":")
+        return Function(resolve_name(module, self.package), name)
+
+    def _table(
+        self, name: str, function: str, inputs: Inputs | None, data: Files
+    ) -> tuple["Study", str, Function, Inputs, Files]:
+        if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
+            raise ValueError(f"a name must be a letter and then letters, digits or _, not {name!r}")
+        for key, source in (inputs or {}).items():
+            if not isinstance(source, Sweep | Choice | Figure):
+                raise ValueError(f"{name}'s input {key!r} must be a sweep, a choice or a figure")
+        return self, name, self._function(function), dict(inputs or {}), data
+
+    def sweep(
+        self,
+        simulate: str,
+        cells: Callable[..., list[Cell]],
+        *,
+        runs: Callable[[Any], int],
+        cost: Callable[[Cell], Cost] = lambda cell: Cost(1),
+        tuning: bool = False,
+        after: Mapping[str, Choice] | None = None,
+        data: Files = (),
+    ) -> Sweep:
+        """Call `simulate(seed, **cell)` `runs(settings)` times for each of `cells(settings)`.
+
+        `cells` also gets the rows of each choice in `after`, under its key. Tuning runs have their
+        own random numbers. `data` lists the files that `simulate` reads.
+        """
+        return Sweep(self, self._function(simulate), cells, runs, cost, tuning, after or {}, data)
+
+    def choice(
+        self,
+        name: str,
+        *,
+        table: str,
+        inputs: Inputs,
+        guess: Callable[[Any], Rows] | None = None,
+        data: Files = (),
+    ) -> Choice:
+        """A table of selected settings, from which later sweeps are planned.
+
+        `guess(settings)` gives rows like those that it will select. They are never simulated: they
+        let the time and size of the later sweeps be known before the tuning has run.
+        """
+        return Choice(*self._table(name, table, inputs, data), guess)
+
+    def figure(
+        self,
+        name: str,
+        *,
+        table: str,
+        plot: str,
+        title: str,
+        caption: Callable[[Any], str],
+        inputs: Inputs | None = None,
+        source: str = "Our own study",
+        finding: str | None = None,
+        typeset: bool = False,
+        data: Files = (),
+    ) -> Figure:
+        """`table` turns the inputs into NAME.csv, and `plot` turns that into a matplotlib figure,
+        or with `typeset` into three texts: HTML, Markdown and LaTeX. `finding` turns it into a few
+        sentences for the gallery."""
+        found = self._function(finding) if finding else None
+        shown = self._function(plot), title, source, caption, found, typeset
+        self.figures.append(Figure(*self._table(name, table, inputs, data), *shown))
+        return self.figures[-1]
+
+    def claim(
+        self,
+        id: str,
+        statement: str,
+        judge: str,
+        *,
+        inputs: Inputs | None = None,
+        figure: Figure | None = None,
+        data: Files = (),
+    ) -> None:
+        """`judge` turns the inputs into a `swiftgq.verdicts.Claim`, for the verdict page."""
+        self.claims.append(Judgement(*self._table(id, judge, inputs, data), statement, figure))
+
+
+def vary(base: Cell, **grids: Iterable[Any]) -> list[Cell]:
+    """`base` with every combination of the values in `grids`."""
+    values = [list(grid) for grid in grids.values()]
+    if (size := math.prod(map(len, values))) > MAX_CELLS:
+        grid = " × ".join(grids)
+        raise ValueError(f"{grid} must be at most {MAX_CELLS:,} cells, not {size:,}")
+    return [base | dict(zip(grids, point, strict=True)) for point in product(*values)]
+
+
+def listed(values: Any, spec: str = "g") -> str:
+    """Numbers for a caption: '1, 2 and 3'."""
+    *most, last = (format(value, spec) for value in values)
+    return f"{', '.join(most)} and {last}" if most else last

@@ -1,0 +1,35 @@
+"""Shared by the outputs that are text."""
+
+import re
+from html import escape
+
+import pandas as pd
+
+PREVIEW = "PREVIEW at a small scale: not the papers' experiment"
+_STYLE = (
+    "body{font-family:sans-serif;max-width:75em;margin:2em auto}table{border-collapse:collapse}"
+    "td,th{border:0;border-bottom:1px solid #ccc;padding:.4em .8em;"
+    "text-align:left;vertical-align:top}"
+)
+
+
+def plain(words: str) -> str:
+    """Markdown that shows these very words, on one line."""
+    return re.sub(r"([\\`*_\[\]<>&$~])", r"\\\1", " ".join(words.split()))
+
+
+def markdown(table: pd.DataFrame) -> str:
+    cells = table.astype(str).map(lambda text: text.replace("|", r"\|"))
+    rows = [cells.columns, ["---"] * cells.shape[1], *cells.to_numpy()]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def notices(preview: bool) -> list[str]:
+    return [f"{PREVIEW}."] if preview else []
+
+
+def html(title: str, paragraphs: list[str], table: pd.DataFrame) -> str:
+    head = f'<!doctype html><meta charset="utf-8"><title>{escape(title)}</title>'
+    prose = "".join(f"<p>{escape(paragraph)}</p>\n" for paragraph in paragraphs)
+    body = f"<h1>{escape(title)}</h1>\n{prose}{table.to_html(index=False)}"
+    return f"{head}<style>{_STYLE}</style>\n{body}\n"

@@ -1,0 +1,4 @@
+divergence:
+  runs: 3
+  steps: 500
+  map_intervals: 4

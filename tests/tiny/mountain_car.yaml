@@ -1,0 +1,15 @@
+mountain_car:
+  runs: 4
+  episodes: 20
+  tuning_runs: 2
+  alphas: [0.002]
+  n_features: [512, 1024]
+  step_size_ratios: [0.015625, 0.25]
+  dynamic_sigmas: [0.3, 0.7]
+  assumptions:
+    runs: 2
+    dynamic_sigmas: [0.5]
+    alphas: [0.5]
+    n_features: [128]
+    exploration_rates: [0.1]
+    hashed_n_features: [256]
