@@ -1,8 +1,11 @@
 """The one style of all the figures, and the marks that they share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
+import matplotlib.style
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -18,6 +21,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
     "#CC79A7",
     "#56B4E9",
 )
+FONT = "DejaVu Sans"
 GREY = "#555555"
 PALETTE = [BLUE, RED, GREEN, PURPLE, ORANGE, SKY]
 SIGMA = "σ (sampling degree)"
@@ -29,29 +33,42 @@ DOMAINS = {
     "cart_pole": "Cart-pole",
 }
 
-mpl.rcdefaults()  # a user's matplotlibrc must not change the figures
-sns.set_theme(
-    "paper",
-    "ticks",
-    PALETTE,
-    "DejaVu Sans",
-    rc={
-        "axes.spines.right": False,
-        "axes.spines.top": False,
-        "figure.titlesize": 10,
-        "figure.labelsize": 8,
-        "legend.fontsize": 7.5,
-        "legend.frameon": False,
-        "pdf.fonttype": 42,
-    },
-)
+_RC = {
+    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "swiftgq",  # the same ids every time
+}
+_SIZES = sns.plotting_context("paper") | {  # in points
+    "axes.labelpad": 4,
+    "axes.titlepad": 6,
+    "figure.labelsize": 8,
+    "figure.titlesize": 10,
+    "legend.fontsize": 7.5,
+    "xtick.major.pad": 3.5,
+    "ytick.major.pad": 3.5,
+}
+
+
+@contextmanager
+def applied(font: str = FONT, scale: float = 1) -> Iterator[None]:
+    """The style, for figures made and saved in this block. `scale` multiplies text and lines."""
+    fonts: dict[str, Any] = {"font.family": list(dict.fromkeys([font, FONT]))}
+    if font != FONT:
+        faces = {"rm": font, "it": f"{font}:italic", "bf": f"{font}:bold", "cal": font}
+        fonts |= {"mathtext.fontset": "custom"} | {f"mathtext.{k}": v for k, v in faces.items()}
+    sizes = {name: size * scale for name, size in _SIZES.items()}
+    with matplotlib.style.context(["default", sns.axes_style("ticks"), _RC, fonts, sizes]):
+        yield
 
 
 def panels(
     rows: int, columns: int, width: float = 3.6, height: float = 3, **options: Any
 ) -> tuple[Figure, Any]:
     """A figure and its (rows, columns) array of axes; the sizes are of one panel, in inches."""
-    figure = Figure((max(width * columns, 5), height * rows), layout="constrained")
+    figure = Figure((width * columns, height * rows), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
@@ -105,8 +122,8 @@ def heatmap(
         rows.pivot(index=y, columns=x, values=v)[::-1] for v in (value, "diverged_runs")
     )
     text = values.map(lambda v: format(v * scale, spec).replace("-", "−")) + diverged.map(
-        lambda n: "†" * bool(n)
+        lambda n: "†" if n else ""
     )
-    options = {"cmap": "viridis", "cbar": False, "annot_kws": {"size": 7.5}} | options
+    options = {"cmap": "viridis", "cbar": False, "annot_kws": {"size": "small"}} | options
     sns.heatmap(values, ax=axes, annot=text, fmt="", **options)
     axes.tick_params(length=0, labelrotation=0)

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from swiftgq import style
 from swiftgq.files import replacing
 from swiftgq.pipeline import layout, provenance
 from swiftgq.pipeline.config import FIGURES, check, settings_of
@@ -56,4 +57,5 @@ def main(config_file: str, name: str, key: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with style.applied():
+        main(*sys.argv[1:])

@@ -19,7 +19,7 @@ def _states(axes: Axes, places: Iterable[float], terminal: bool = False) -> None
     for number, x in enumerate(places, 1):
         fill = "0.8" if terminal and number == len(places) else "white"
         axes.add_patch(Circle((x, 0), _RADIUS, facecolor=fill, edgecolor="black", zorder=3))
-        axes.text(x, 0, str(number), ha="center", va="center", size=11)
+        axes.text(x, 0, str(number), ha="center", va="center", size="large")
     axes.set_aspect("equal")
     axes.set_axis_off()
 
@@ -31,7 +31,7 @@ def _arrow(
     axes.add_patch(
         FancyArrowPatch(ends[0], ends[1], connectionstyle=f"arc3,rad={bend}", **arrow, **style)
     )
-    axes.text(*at, label, ha="center", va="center", size=8.5, color=style["color"])
+    axes.text(*at, label, ha="center", va="center", size="small", color=style["color"])
 
 
 def two_state_diagram(table: pd.DataFrame) -> Figure:
