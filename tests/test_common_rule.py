@@ -93,6 +93,11 @@ def test_estimates_read_well(finding, unit, text):
     assert estimate(finding, unit) == text
 
 
+def test_settings_read_as_written():
+    words = [verdicts.setting(value) for value in (0, 0.01, 0.9999, 1e-6, 3e-4, 1.1e-7, 3e8)]
+    assert words == ["0", "0.01", "0.9999", "10⁻⁶", "3×10⁻⁴", "1.1×10⁻⁷", "3×10⁸"]
+
+
 @given(st.floats(), st.floats(), st.floats())
 def test_no_text_says_nan(effect, low, high):
     text = estimate(decide(effect, low, high)) + number(effect)

@@ -66,28 +66,28 @@ def _draw_effect(axes: Axes, row: Any) -> None:
     axes.set(xlim=(-reach, reach), ylim=(-1, 1), yticks=[])
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], symmetric=True))
     axes.xaxis.set_major_formatter(lambda x, _: number(x, 1))
-    axes.tick_params(length=2, pad=1, labelsize=6.5, colors=GREY)
+    axes.tick_params(length=2, pad=1, labelsize="x-small", colors=GREY)
     axes.spines["left"].set_visible(False)
     axes.spines["bottom"].set(color=GREY, linewidth=0.5)
 
 
 def _label(axes: Axes, first: str, second: str, **style: Any) -> None:
     shared = {"transform": axes.transAxes, "parse_math": False, "in_layout": False}
-    axes.text(0, 0.3, first, va="bottom", size=8.5, **shared, **style)
-    axes.text(0, 0.1, second, va="top", size=7.5, color=GREY, **shared)
+    axes.text(0, 0.3, first, va="bottom", size="medium", **shared, **style)
+    axes.text(0, 0.1, second, va="top", size="small", color=GREY, **shared)
     axes.set_axis_off()
 
 
 def plot(table: pd.DataFrame) -> Figure:
     """Every effect and its interval."""
     height = 0.56 + 0.8 / len(table)
-    figure, rows = panels(len(table), 3, width=3.4, height=height, width_ratios=[4.1, 3, 2.9])
+    figure, rows = panels(len(table), 3, width=3.4, height=height, width_ratios=[4.4, 2.6, 3])
     for (left, middle, right), row in zip(rows, table.itertuples(), strict=True):
         _label(left, fill(f"{row.id}  {row.claim}", 64), fill(str(row.unit), 72))
         _draw_effect(middle, row)
         colour = _COLOURS[str(row.verdict)]
         _label(right, _verdict(row), fill(str(row.summary), 50), color=colour, weight="bold")
-    rows[0, 1].set_title("← against the claim     for the claim →", size=8.5)
+    rows[0, 1].set_title("← against the claim     for the claim →", size="medium")
     key = {
         "effect and its 95% interval": Line2D([], [], color=GREY, marker="o", linewidth=2),
         "exact effect": Line2D([], [], color=GREY, marker="D", linestyle=""),

@@ -12,6 +12,7 @@ from swiftgq.stats import coverage, mean_interval, runs_needed
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
 LEAST_RUNS = 10  # with fewer, nothing says that Student's interval suits the runs
 ROUNDING = 1e-9  # a smaller effect or spread is rounding: choose units in which real ones are not
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Finding(NamedTuple):
@@ -106,8 +107,15 @@ def number(value: float, digits: int = 2, *, signed: bool = False) -> str:
     exponent = int(power)
     if -5 <= exponent < 6:
         return f"{sign}{abs(value):,.{max(digits - 1 - exponent, 0)}f}"
-    raised = str(exponent).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
-    return f"{sign}{mantissa}×10{raised}"
+    return f"{sign}{mantissa}×10{str(exponent).translate(_RAISED)}"
+
+
+def setting(value: float) -> str:
+    """A setting, as one would write it: 0.01, 10⁻⁶ or 3×10⁻⁴."""
+    if value == 0 or 1e-3 <= abs(value) < 1e6:
+        return f"{value:,g}"
+    mantissa, _, power = f"{value:.5e}".partition("e")
+    return f"{float(mantissa):g}×10{str(int(power)).translate(_RAISED)}".removeprefix("1×")
 
 
 def estimate(finding: Finding, unit: str = "", digits: int = 2, *, signed: bool = True) -> str:
