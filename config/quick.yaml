@@ -1,5 +1,4 @@
 # Every figure at the small scale that its study declares.
 quick: true
-preview: true
 output_dir: preview
 job_seconds: 10

@@ -3,3 +3,4 @@ rerun-triggers: mtime
 rerun-incomplete: true
 show-failed-logs: true
 scheduler: greedy
+quiet: [reason]  # a reason lists every input of its job

@@ -3,6 +3,7 @@ rerun-triggers: mtime
 rerun-incomplete: true
 show-failed-logs: true
 scheduler: greedy
+quiet: [reason]  # a reason lists every input of its job
 
 executor: slurm
 jobs: 100

@@ -1,18 +1,33 @@
 """Fingerprints of code and of settings.
 
-A module's identity covers its syntax tree and those of all the package's modules that it imports,
-so it moves with any real edit and with no comment, docstring, layout or timestamp.
+A module's identity covers its syntax tree and all that it imports: an installed library by its
+version, and any other module by its own syntax tree. So it moves with any real edit, and with no
+comment, docstring, type hint, layout or timestamp.
 """
 
 import ast
 import hashlib
 import json
+import sys
+from collections.abc import Iterator
 from functools import cache
+from importlib import metadata
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
+from typing import NamedTuple
 
 from swiftgq import HOMES
 
-_SOURCE_ROOT = Path(__file__).parent.parent
+# These decide no number, so neither they nor what they import are hashed.
+_INERT = {"swiftgq", "swiftgq.identity", "swiftgq.jit.cache", "swiftgq.train.progress"}
+_HINTS = {"typing", "collections.abc", "__future__"}
+
+
+class _Module(NamedTuple):
+    code: str
+    imports: frozenset[str] = frozenset()
+    libraries: tuple[str, ...] = ()
 
 
 def digest(value: object) -> str:
@@ -20,45 +35,151 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _source(module: str) -> Path:
-    path = _SOURCE_ROOT / module.replace(".", "/")
-    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+@cache
+def source_bytes(file: str) -> bytes:
+    """The file as this process first saw it."""
+    return Path(file).read_bytes()
 
 
 @cache
-def _read(module: str) -> tuple[str, frozenset[str]]:
-    """The module's code without its prose, and the package's modules that it imports."""
-    tree = ast.parse(_source(module).read_bytes())
-    names: set[str] = set()
-    statements: list[ast.AST] = [tree]
-    while statements:
-        node = statements.pop()
-        if isinstance(node, ast.Import):
-            names.update(alias.name for alias in node.names)
-            if any(alias.name.partition(".")[0] == "swiftgq" for alias in node.names):
-                names.add("swiftgq.*")
-        elif isinstance(node, ast.ImportFrom):
-            parts = _source(module).relative_to(_SOURCE_ROOT).parts
-            parents = parts[: -node.level] if node.level else ()
-            base = ".".join(filter(None, [*parents, node.module]))
-            names.update([base, *(f"{base}.{alias.name}" for alias in node.names)])
-        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
-            node.body = node.body[ast.get_docstring(node) is not None :]
-        statements += (n for n in ast.iter_child_nodes(node) if not isinstance(n, ast.expr))
-    # The package's own exports resolve at run time.
-    names |= {home for name, home in HOMES.items() if names & {f"swiftgq.{name}", "swiftgq.*"}}
-    ours = (name for name in names if name.startswith("swiftgq.") and _source(name).is_file())
-    return ast.unparse(tree), frozenset(ours) - {__name__}  # this module decides no result
+def _locate(module: str) -> tuple[str | None, list[str]]:
+    """The module's file and, for a package, its folders. Nothing is imported."""
+    if loaded := sys.modules.get(module):
+        return getattr(loaded, "__file__", None), list(getattr(loaded, "__path__", []))
+    parent, _, name = module.rpartition(".")
+    spec = PathFinder.find_spec(name, _locate(parent)[1]) if parent else find_spec(name)
+    if spec is None:
+        return None, []
+    return spec.origin if spec.has_location else None, list(spec.submodule_search_locations or [])
+
+
+@cache
+def _holds_libraries(folder: Path) -> bool:
+    return folder.name in ("site-packages", "dist-packages") or any(folder.glob("*.dist-info"))
+
+
+def is_installed(module: str, place: str) -> bool:
+    """Whether the module in this file or folder lies among libraries. Ours counts by its code."""
+    path = Path(place.removesuffix("__init__.py"))
+    above = Path(*path.parts[: -1 - module.count(".")])
+    return module.partition(".")[0] != "swiftgq" and _holds_libraries(above)
+
+
+@cache
+def _libraries(package: str) -> tuple[str, ...]:
+    """The installed distributions behind a top-level name."""
+    file, folders = _locate(package)
+    if not any(is_installed(package, place) for place in ([file] if file else folders)):
+        return ()
+    if any(metadata.distributions(name=package)):
+        return (package,)
+    return tuple(sorted(metadata.packages_distributions().get(package, [])))  # as PIL: slower
+
+
+def _counts_by_code(module: str) -> bool:
+    """Whether an edit to this module changes the identity of those that import it."""
+    package = module.partition(".")[0]
+    return not (module in _INERT or package in sys.stdlib_module_names or _libraries(package))
+
+
+def _is_hint(statement: ast.AST) -> bool:
+    if isinstance(statement, ast.If) and not statement.orelse:
+        return getattr(statement.test, "id", None) == "TYPE_CHECKING"
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
+        return True  # a docstring
+    return isinstance(statement, ast.ImportFrom) and statement.module in _HINTS
+
+
+def _strip(node: ast.AST) -> Iterator[ast.Import | ast.ImportFrom]:
+    """Take the prose and type hints out of a tree, and yield its imports.
+
+    Hints stay where libraries act on them: on a class's fields, and for `singledispatch`.
+    """
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        yield node
+    if isinstance(node, ast.FunctionDef) and not any(
+        getattr(decorator, "attr", None) == "register" for decorator in node.decorator_list
+    ):
+        node.returns = None
+        for argument in ast.iter_child_nodes(node.args):
+            if isinstance(argument, ast.arg):
+                argument.annotation = None
+    for field in "body", "orelse", "finalbody", "handlers", "cases":
+        statements = getattr(node, field, [])
+        statements[:] = (statement for statement in statements if not _is_hint(statement))
+        for i, child in enumerate(statements):
+            if isinstance(child, ast.AnnAssign) and child.value and type(node) is not ast.ClassDef:
+                statements[i] = ast.Assign([child.target], child.value, lineno=0)
+            yield from _strip(child)
+
+
+def _named(statement: ast.Import | ast.ImportFrom, package: str) -> Iterator[str]:
+    """The modules whose contents an import makes visible."""
+    if isinstance(statement, ast.Import):
+        for alias in statement.names:
+            yield alias.name
+            if alias.name == "swiftgq" or (alias.name.startswith("swiftgq.") and not alias.asname):
+                yield from HOMES.values()
+        return
+    base = resolve_name("." * statement.level + (statement.module or ""), package)
+    for name in (alias.name for alias in statement.names):
+        if base == "swiftgq" and (name == "*" or name in HOMES):  # these resolve at run time
+            yield from (home for export, home in HOMES.items() if name in (export, "*"))
+        elif _counts_by_code(f"{base}.{name}") and any(_locate(f"{base}.{name}")):
+            yield f"{base}.{name}"
+        else:
+            yield base
+
+
+def _with_packages(module: str) -> Iterator[str]:
+    """A module and the packages around it, but for a study's: its captions decide no run."""
+    yield module
+    while module := module.rpartition(".")[0]:
+        if module.rpartition(".")[0] not in ("studies", "swiftgq.studies"):
+            yield module
+
+
+@cache
+def _read(module: str) -> _Module:
+    if not _counts_by_code(module):
+        return _Module("", libraries=_libraries(module.partition(".")[0]))
+    file, folders = _locate(module)
+    if file is None:  # a package without an __init__.py, or an optional import that is absent
+        return _Module("")
+    if not file.endswith(".py"):
+        return _Module(hashlib.sha256(source_bytes(file)).hexdigest())
+    tree = ast.parse(source_bytes(file), file)
+    package = module if folders else module.rpartition(".")[0]
+    if module == "__main__":
+        package = sys.modules[module].__package__ or ""
+    named = [name for statement in _strip(tree) for name in _named(statement, package)]
+    return _Module(ast.unparse(tree), frozenset(m for name in named for m in _with_packages(name)))
+
+
+def closure(*modules: str) -> set[str]:
+    """These modules and all that they import."""
+    for module in modules:
+        if not Path(_locate(module)[0] or "").is_file():
+            raise LookupError(f"the module {module} has no source file")
+    found, pending = set(), [m for module in modules for m in _with_packages(module)]
+    while pending:
+        if (module := pending.pop()) not in found:
+            found.add(module)
+            pending += _read(module).imports
+    return found
+
+
+version = cache(metadata.version)
+
+
+def versions(*modules: str) -> dict[str, str]:
+    """The installed libraries that these modules import, directly or not."""
+    names = {library for module in closure(*modules) for library in _read(module).libraries}
+    return {name: version(name) for name in sorted(names)}
 
 
 @cache
 def code_identity(*modules: str) -> str:
-    """A hash of these modules and of all that they import from the package."""
-    code: dict[str, str] = {}
-    pending = list(modules)
-    while pending:
-        module = pending.pop()
-        if module not in code:
-            code[module], imports = _read(module)
-            pending += imports
-    return digest({module: text for module, text in code.items() if text})
+    """A hash of these modules and of all that they import."""
+    code = {module: text for module in closure(*modules) if (text := _read(module).code)}
+    return digest([code, versions(*modules)])

@@ -1,33 +1,43 @@
-"""From an order to its numbers. This is part of every result's identity."""
+"""From a simulation to the rows that are stored. This is part of every result's identity."""
 
-import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
+from swiftgq import DivergenceError
 from swiftgq.seeds import Seed
 
-
-def _stack(results: list[dict[str, Any]]) -> np.ndarray:
-    columns = {name: np.array([result[name] for result in results]) for name in results[0]}
-    rows = np.empty(len(results), [(name, c.dtype, c.shape[1:]) for name, c in columns.items()])
-    for name, column in columns.items():
-        rows[name] = column
-    return rows
+Row = dict[str, np.ndarray]
 
 
-def run_batch(simulate: Callable[..., Any], order: dict[str, Any]) -> tuple[dict[str, Any], float]:
-    """A row for each run of each cell, and the seconds that they took."""
-    # Run by run, so that cells which share a run's experience can reuse it.
-    todo = sorted((run, key) for key, task in order["tasks"].items() for run in task["runs"])
-    results = defaultdict(list)
-    start = reported = time.perf_counter()
-    for done, (run, key) in enumerate(todo, 1):
-        seed = Seed(order["seed"], order["tuning"], run)
-        results[key].append({"run": run, **simulate(seed, **order["tasks"][key]["settings"])})
-        if (now := time.perf_counter()) > reported + 10 or done == len(todo):
-            print(f"{done} of {len(todo)} runs in {now - start:.1f} s", flush=True)
-            reported = now
-    return {key: _stack(rows) for key, rows in results.items()}, time.perf_counter() - start
+def run_once(simulate: Callable[..., Any], seed: Seed, cell: dict[str, Any]) -> Row:
+    try:
+        result = simulate(seed, **cell)
+    except DivergenceError:
+        result = {"diverged": True}
+    if not (isinstance(result, Mapping) and all(isinstance(name, str) for name in result)):
+        raise TypeError(f"a simulation must return a dict by name, not {result!r:.100}")
+    if taken := {"sweep", "tuning", "cell", "run", *cell} & set(result):
+        raise ValueError(f"a result cannot be named {min(taken)!r}, which is already a column")
+    # A copy, in case the next run reuses an array.
+    row = {name: np.array(value) for name, value in {"run": seed.run, **result}.items()}
+    for name, value in row.items():
+        if value.dtype == object:
+            raise TypeError(
+                f"{name!r} must be a number, text or an array, not {result[name]!r:.100}"
+            )
+    return row | {"diverged": row.get("diverged", np.array(False))}
+
+
+def stack(key: str, rows: list[Row]) -> dict[str, np.ndarray]:
+    """A cell's rows as structured arrays: one for each set of columns and shapes."""
+    alike = defaultdict(list)
+    for row in rows:
+        columns = tuple((name, value.dtype, value.shape) for name, value in row.items())
+        alike[columns].append(tuple(row.values()))
+    return {
+        f"{key}.{i}" if i else key: np.array(values, list(columns))
+        for i, (columns, values) in enumerate(alike.items())
+    }

@@ -1,61 +1,76 @@
-"""The whole config: a few keys of its own, and a section for each module in `studies/`."""
+"""The whole config: a few keys of its own, and a section for each study."""
 
-import pkgutil
-from importlib import import_module
+import keyword
+import re
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ValidationError, create_model, model_validator
 
-from swiftgq import studies
-from swiftgq.study import Section, Study, real, whole
-from swiftgq.study.declarations import Figure, Function, Table
+from swiftgq.pipeline import Refusal
+from swiftgq.pipeline.catalogue import RESERVED, Catalogue, studies
+from swiftgq.pipeline.sweeps import guessed, require_fit
+from swiftgq.study import Section, real, whole
 from swiftgq.study.fields import overlay
 
 COMMITTED = Path("figures")
-STUDIES = {
-    module.name: import_module(f"{studies.__name__}.{module.name}").study
-    for module in pkgutil.iter_modules(studies.__path__)
-}
-_CLAIMS = [claim for study in STUDIES.values() for claim in study.claims]
-VERDICTS = Figure(
-    Study(),
-    "claims",
-    Function("swiftgq.pipeline.gallery", "table"),
-    {c.name: c for c in sorted(_CLAIMS, key=lambda c: (c.name[0] != "S", c.name))},
-    (),
-    Function("swiftgq.pipeline.gallery", "claims"),
-    "Which claims hold",
-    "Both papers",
-    lambda s: "Each claim's verdict, effect and interval, by the rules of docs/claims.md.",
-    None,
-    True,
-)
-FIGURES: list[Figure] = [*(f for study in STUDIES.values() for f in study.figures), VERDICTS]
-TABLES: dict[str, Table] = {table.name: table for f in FIGURES for table in f.lineage()}
-
-
-def settings_of(study: Study, config: Any) -> Any:
-    return getattr(config, study.name, Section())
+FORMATS = ("pdf", "png", "svg")
+FONT = "DejaVu Sans"  # it comes with matplotlib
 
 
 def _folder(value: Any) -> str:
-    if type(value) not in (str, int) or not str(value).strip() or set(str(value)) & set("{}\n"):
+    if not isinstance(value, str):
+        raise ValueError(f"must be text, but was read as {value!r}: start the name with ./")
+    if not value.strip() or set(value) & set("{}\n"):
         raise ValueError(f"must be a folder's path without braces, not {value!r}")
-    path = Path(str(value)).expanduser()
+    path = Path(value).expanduser()
     if any(part.is_file() for part in (path, *path.parents)):
         raise ValueError(f"must be a folder, but {value!r} is or lies in a file")
     if path.resolve() == Path.cwd():
-        raise ValueError("must not be the working folder, whose README.md would be overwritten")
+        raise ValueError("must not be the working folder")
     return path.as_posix()
 
 
+def _some_of(allowed: Any, value: Any) -> list[str]:
+    given = value if isinstance(value, list) else [value]
+    if unknown := [name for name in given if name not in list(allowed)]:
+        raise ValueError(f"must be among {', '.join(allowed)}; not {unknown[0]!r}")
+    return [name for name in allowed if name in given]
+
+
+def _formats(value: Any) -> list[str]:
+    if formats := _some_of(FORMATS, value):
+        return formats
+    raise ValueError(f"must list at least one of {', '.join(FORMATS)}")
+
+
+def _width(value: Any) -> Any:
+    read: Any = real(2, 30).func
+    return value if value == "auto" else read(value)
+
+
+def _font(value: Any) -> Any:
+    if value != FONT:
+        from matplotlib.font_manager import get_font_names
+
+        if value not in (names := sorted(get_font_names())):
+            raise ValueError(
+                f"must be a font that matplotlib has, not {value!r}: {', '.join(names)}"
+            )
+    return value
+
+
 class _Common(Section):
-    seed: Annotated[int, whole(0, 2**63 - 1)]
-    output_dir: Annotated[str, BeforeValidator(_folder)]
-    quick: bool
-    preview: bool
-    job_seconds: Annotated[float, real(0.001, 86_400)]
+    seed: Annotated[int, whole(0, 2**63 - 1)] = 0
+    output_dir: Annotated[str, BeforeValidator(_folder)] = str(COMMITTED)
+    studies: Annotated[list[str], BeforeValidator(lambda value: _some_of(studies(), value))] = []
+    quick: bool = False
+    preview: bool = False
+    job_seconds: Annotated[float, real(0.001, 86_400)] = 40
+    figure_width: Annotated[float | str, BeforeValidator(_width)] = "auto"
+    figure_font: Annotated[str, BeforeValidator(_font)] = FONT
+    figure_formats: Annotated[list[str], BeforeValidator(_formats)] = ["pdf", "png"]
 
     @model_validator(mode="after")
     def _previews_stay_apart(self) -> Self:
@@ -64,26 +79,55 @@ class _Common(Section):
         return self
 
 
-_SECTIONS: dict[str, Any] = {
-    name: (study.settings, ...) for name, study in STUDIES.items() if study.settings is not Section
-}
-Config = create_model("Config", __base__=_Common, **_SECTIONS)
+def require_study_name(name: str) -> None:
+    """A study's name is a folder, a module, a config key and a target."""
+    if not re.fullmatch(r"[A-Za-z]\w*[A-Za-z0-9]", name, re.ASCII) or keyword.iskeyword(name):
+        raise Refusal(
+            f"{name!r} cannot name a study: use two or more letters and digits, with a letter "
+            "first and _ between words."
+        )
+    if name in {*RESERVED, *_Common.model_fields, *dir(_Common)}:
+        raise Refusal(f"{name!r} cannot name a study: swiftgq already uses that name.")
 
 
-class ConfigError(Exception):
-    """The config asks for something that cannot be run."""
+@cache
+def _model() -> Any:
+    sections: dict[str, Any] = {}
+    for name, study in studies().items():
+        require_study_name(name)
+        if study.settings is not Section:
+            sections[name] = study.settings, {}
+    return create_model("Config", __base__=_Common, **sections)
+
+
+def _invalid(faults: list[str]) -> Refusal:
+    return Refusal("\n  ".join(["Invalid config (`swiftgq config` prints every key):", *faults]))
+
+
+def parse(given: dict[str, Any]) -> Any:
+    """The typed config, or a Refusal with a line for each fault."""
+    try:
+        return _model().model_validate(given)
+    except ValidationError as error:
+        raise _invalid(
+            [
+                f"{'.'.join(map(str, fault['loc'])) or 'config'}: "
+                + fault["msg"].removeprefix("Value error, ")
+                for fault in error.errors()
+            ]
+        ) from None
 
 
 def check(given: dict[str, Any]) -> Any:
-    """The typed config, or a ConfigError with a line for each fault."""
-    quick = str(given.get("quick")).lower() in ("true", "yes", "on", "1")
-    defaults = {name: STUDIES[name].quick if quick else {} for name in _SECTIONS}
-    try:
-        return Config.model_validate(overlay(defaults, given))
-    except ValidationError as error:
-        lines = (
-            f"  {'.'.join(map(str, fault['loc'])) or 'config'}: "
-            + fault["msg"].removeprefix("Value error, ")
-            for fault in error.errors()
-        )
-        raise ConfigError("\n".join(["Invalid config (see config/README.md):", *lines])) from None
+    """The config that a user asks for, with any quick values beneath it, if its sweeps fit."""
+    if str(given.get("quick")).lower() in ("true", "t", "yes", "y", "on", "1"):
+        quick = {name: study.quick for name, study in studies().items() if study.quick}
+        given = overlay(quick | {"preview": True}, given)
+    config = parse(given)
+    plan = cache(lambda sweep: guessed(sweep, config))
+    for table in Catalogue(config.studies).tables.values():
+        try:
+            require_fit(table, plan)
+        except ValueError as error:
+            raise _invalid([f"{table.study.name}: {error}"]) from None
+    return config

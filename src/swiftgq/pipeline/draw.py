@@ -1,61 +1,92 @@
-"""The plotting job: python -m swiftgq.pipeline.draw CONFIG.json NAME KEY"""
+"""The job that draws a figure's files into their folder in results/."""
 
-import io
 import json
-import sys
+import shutil
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure as Picture
 
 from swiftgq import style
-from swiftgq.files import replacing
-from swiftgq.pipeline import layout, provenance
-from swiftgq.pipeline.config import FIGURES, check, settings_of
-from swiftgq.pipeline.store import write_text
+from swiftgq.pipeline import Refusal, claims, layout, provenance
+from swiftgq.pipeline.catalogue import Catalogue
+from swiftgq.pipeline.config import parse
+from swiftgq.pipeline.store import read_result, write_bytes
+from swiftgq.study.declarations import Figure
 from swiftgq.text import PREVIEW
 
 DPI = 150
+SQUEEZE = 0.8  # text keeps its size until a figure is narrower than this share of its own width
 
 
-def _render(picture: Any, record: str, preview: bool) -> list[bytes]:
-    """PNG and PDF, carrying their provenance and no date."""
-    if preview:
-        title = "\n".join(filter(None, [PREVIEW, picture.get_suptitle()]))
-        picture.suptitle(title, color="firebrick")
-    png, pdf = io.BytesIO(), io.BytesIO()
-    picture.savefig(png, format="png", dpi=DPI, metadata={"Description": record})
-    picture.set_layout_engine("none")  # the same layout, not worked out again
-    picture.savefig(
-        pdf, format="pdf", dpi=2 * DPI, metadata={"CreationDate": None, "Subject": record}
-    )
-    return [png.getvalue(), pdf.getvalue()]
+def _plot(figure: Figure, table: pd.DataFrame, config: Any) -> Any:
+    offered = {"settings": figure.study.settings_in(config), "preview": config.preview}
+    drawn = figure.plot.call(table.copy(), offered=offered)
+    typeset = figure.kind == "typeset"
+    texts = isinstance(drawn, list | tuple) and [type(text) for text in drawn] == [str] * 3
+    if not (texts if typeset else isinstance(drawn, Picture)):
+        wanted = "three texts: HTML, Markdown and LaTeX" if typeset else "a matplotlib Figure"
+        raise Refusal(f"{figure.plot} must return {wanted}, not {drawn!r:.100}.")
+    return drawn
 
 
-def main(config_file: str, name: str, key: str) -> None:
-    config = check(json.loads(Path(config_file).read_bytes()))
-    (figure,) = (figure for figure in FIGURES if figure.name == name)
-    record = provenance.of_figure(figure, config, FIGURES)
-    provenance.require_unchanged(key, record)
-
-    table = layout.read_table(figure, config)
-    offered = {
-        "settings": settings_of(figure.study, config),
-        "preview": config.preview,
-        "config": config,
+def _save(picture: Picture, formats: list[str], dpi: float, record: str) -> dict[str, bytes]:
+    """Each format, carrying its provenance and no date."""
+    metadata: dict[str, dict[str, Any]] = {
+        "png": {"Description": record},
+        "pdf": {"CreationDate": None, "Subject": record},
+        "svg": {"Date": None, "Description": record},
     }
-    drawn = figure.plot.call(pd.read_csv(io.BytesIO(table)), offered=offered)
-    if isinstance(drawn, list):  # a text for each file
-        contents = [text.encode() for text in drawn]
+    files = {}
+    for suffix in dict.fromkeys(["png", *formats]):  # the report shows the PNG
+        file, resolution = BytesIO(), dpi if suffix == "png" else 2 * dpi
+        picture.savefig(file, format=suffix, dpi=resolution, metadata=metadata[suffix])
+        picture.set_layout_engine("none")  # the same layout, not worked out again
+        files[suffix] = file.getvalue()
+    return files
+
+
+def _pictures(figure: Figure, table: pd.DataFrame, config: Any, record: str) -> dict[str, bytes]:
+    scale = 1.0
+    if config.figure_width != "auto":
+        with style.applied(config.figure_font):
+            scale = config.figure_width / _plot(figure, table, config).get_figwidth()
+    with style.applied(config.figure_font, min(scale / SQUEEZE, 1)):
+        picture = _plot(figure, table, config)
+        picture.set_size_inches(picture.get_size_inches() * scale)
+        if config.preview:
+            title = "\n".join(filter(None, [PREVIEW, picture.get_suptitle()]))
+            picture.suptitle(title, color="firebrick")
+        return _save(picture, config.figure_formats, DPI if scale >= 1 else 2 * DPI, record)
+
+
+def main(config_file: str, name: str, output: str) -> None:
+    config = parse(json.loads(Path(config_file).read_bytes()))
+    figure, folder = Catalogue(config.studies).figures[name], Path(output)
+    record = provenance.of_figure(figure, config)
+    provenance.require_unchanged(folder.name, record)
+
+    stored = read_result(layout.table_file(figure, config))[1]
+    table = pd.read_csv(BytesIO(stored["text"].item()))
+    shown = record | {"files": layout.file_names(name, figure.kind, config)}
+    if figure.finding:
+        offered = {"settings": figure.study.settings_in(config)}
+        shown["finding"] = str(figure.finding.call(table.copy(), offered=offered))
+    if figure.kind == "typeset":
+        files, texts = {}, dict(zip(layout.TYPESET, _plot(figure, table, config), strict=True))
     else:
-        contents = _render(drawn, json.dumps(record), config.preview)
-    contents += [table, f"{json.dumps(record, indent=1)}\n".encode()]
-    for path, content in zip(layout.figure_paths(figure, config), contents, strict=True):
-        with replacing(path) as file:
-            file.write(content)
-    write_text(layout.receipt_path(figure, config), layout.receipt(figure, config, key))
+        files = _pictures(figure, table, config, json.dumps(shown))
+        texts = claims.pages(table, config) if figure.kind == "verdicts" else {}
+    files |= {suffix: text.encode() for suffix, text in texts.items()}
+    files["csv"] = stored["text"].item()
+    provenance.require_unchanged(folder.name, record)
 
-
-if __name__ == "__main__":
-    with style.applied():
-        main(*sys.argv[1:])
+    unfinished = folder.with_suffix(".unfinished")
+    shutil.rmtree(unfinished, ignore_errors=True)
+    for suffix, content in files.items():
+        write_bytes(unfinished / f"{name}.{suffix}", content)
+    write_bytes(unfinished / f"runs/{name}.csv.gz", stored["runs"].tobytes())
+    write_bytes(unfinished / f"provenance/{name}.json", f"{json.dumps(shown, indent=1)}\n".encode())
+    unfinished.rename(folder)

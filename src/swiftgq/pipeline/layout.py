@@ -1,59 +1,47 @@
-"""Where tables, figures and their records go."""
+"""Where runs, tables and figures lie in results/, and a figure's files in the output folder."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
 from swiftgq.identity import digest
 from swiftgq.pipeline import provenance
-from swiftgq.pipeline.config import VERDICTS, settings_of
 from swiftgq.pipeline.store import RESULTS, read_result
-from swiftgq.study.declarations import Cell, Figure, Sweep, Table
+from swiftgq.study.declarations import Choice, Figure, Rows, Sweep, Table
+
+TYPESET = ("html", "md", "tex")
 
 
-def table_path(table: Table, config: Any) -> Path:
-    return RESULTS / "tables" / table.name / f"{digest(provenance.of_table(table, config))}.npz"
+def runs_folder(sweep: Sweep, config: Any) -> Path:
+    """It is named for the study, or the module, that holds the simulation."""
+    module = sweep.simulate.module.removeprefix("swiftgq.").removeprefix("studies.")
+    return RESULTS / "runs" / module.partition(".")[0] / digest(provenance.of_sweep(sweep, config))
 
 
-def read_table(table: Table, config: Any) -> bytes:
-    """The table's text: JSON for a choice, which keeps every digit, and CSV for the others."""
-    return read_result(table_path(table, config))["text"].item()
+def table_file(table: Table, config: Any) -> Path:
+    kind = "choices" if isinstance(table, Choice) else "tables"
+    return RESULTS / kind / table.name / f"{digest(provenance.of_table(table, config))}.npz"
 
 
-def read_choice(choice: Table, config: Any) -> list[dict[str, Any]]:
-    return json.loads(read_table(choice, config))
+def drawn_folder(figure: Figure, config: Any) -> Path:
+    return RESULTS / "figures" / figure.name / digest(provenance.of_figure(figure, config))
 
 
-def planned(sweep: Sweep, config: Any) -> tuple[list[Cell], int]:
-    settings = settings_of(sweep.study, config)
-    chosen = {key: read_choice(choice, config) for key, choice in sweep.after.items()}
-    return sweep.cells(settings, **chosen), sweep.runs(settings)
+def read_text(table: Table, config: Any) -> bytes:
+    """CSV for a figure's table, and for any other JSON, which keeps every digit."""
+    return read_result(table_file(table, config))[1]["text"].item()
 
 
-def file_names(figure: Figure) -> list[str]:
-    if figure is VERDICTS:
-        return ["claims.html", "README.md", "claims.csv"]
-    suffixes = ("html", "md", "tex") if figure.typeset else ("png", "pdf")
-    return [f"{figure.name}.{suffix}" for suffix in (*suffixes, "csv")]
+def read_rows(table: Table, config: Any) -> Rows:
+    return json.loads(read_text(table, config))
 
 
-def figure_paths(figure: Figure, config: Any) -> list[Path]:
-    """The figure's files, and last its provenance."""
-    names = [*file_names(figure), f"provenance/{figure.name}.json"]
-    return [Path(config.output_dir, name) for name in names]
-
-
-def receipt_path(figure: Figure, config: Any) -> Path:
-    return RESULTS / "receipts" / digest(config.output_dir) / f"{figure.name}.txt"
-
-
-def receipt(figure: Figure, config: Any, key: str) -> str:
-    """Ties the files in the output folder, byte for byte, to the inputs with this digest.
-
-    Receipts are not in git, so a figure that came with a clone is never taken as computed.
-    """
-    contents = (
-        path.read_bytes() if path.is_file() else b"" for path in figure_paths(figure, config)
-    )
-    return digest([key, *(hashlib.sha256(content).hexdigest() for content in contents)])
+def file_names(name: str, kind: str, config: Any) -> list[str]:
+    """A figure's files, within its drawn folder and within the output folder."""
+    suffixes = {
+        "picture": config.figure_formats,
+        "typeset": TYPESET,
+        "verdicts": [*sorted({"png", *config.figure_formats}), "html", "md"],
+    }
+    shown = [f"{name}.{suffix}" for suffix in suffixes[kind]]
+    return [*shown, f"{name}.csv", f"runs/{name}.csv.gz", f"provenance/{name}.json"]

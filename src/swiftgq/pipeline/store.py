@@ -1,99 +1,115 @@
 """Per-run results, in results/runs/<experiment>/<code>/.
 
 A job is a JSON order beside the .npz file that answers it, both named for the runs they hold. The
-archive has a member for each cell: a structured array with a row for each run.
+archive holds structured arrays with a row for each run. A cell has one, under its key; if its runs
+differ in their columns or shapes it has more, under KEY.1, KEY.2 and so on.
 """
 
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from swiftgq.files import Kind, read_archive, replacing
 from swiftgq.identity import digest
-from swiftgq.pipeline import provenance
-from swiftgq.study.declarations import Cell, Sweep
+from swiftgq.pipeline import Refusal
 
 RESULTS = Path("results")
-RUNS = RESULTS / "runs"
-KIND = Kind("swiftgq result", 1)
+KIND = Kind("swiftgq result", 2)  # in format 1, each cell has one array
 
-Run = tuple[str, int]  # a cell's key, and a run's number
+Order = dict[str, Any]
+Cells = dict[str, dict[str, Any]]  # the settings of each cell, by its key
+
+_REMEDY = "Delete that file and run Snakemake again."
 
 
-def cell_key(cell: Cell, seed: int, tuning: bool) -> str:
+def cell_key(cell: dict[str, Any], seed: int, tuning: bool) -> str:
     return digest([cell, seed, tuning])
 
 
-def experiment_name(function: str) -> str:
-    """The study or module that a simulation belongs to."""
-    module = function.partition(":")[0]
-    return module.removeprefix("swiftgq.").removeprefix("studies.").partition(".")[0]
-
-
-def read_result(path: Path) -> dict[str, Any]:
+def read_result(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     try:
-        return read_archive(path, KIND)[1]
+        return read_archive(path, KIND)
     except ValueError as error:
-        raise SystemExit(f"{error}\nDelete that file and run Snakemake again.") from None
+        raise Refusal(f"{error}\n{_REMEDY}") from None
 
 
-def write_text(path: Path, text: str) -> None:
-    """Write a small file whole, unless it already says this."""
-    if not (path.is_file() and path.read_bytes() == text.encode()):
+def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file whole, unless it already holds this."""
+    if read_bytes(path) != content:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:
-            file.write(text.encode())
+            file.write(content)
+
+
+def read_bytes(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def write_order(folder: Path, order: Order) -> Path:
+    """The path of the result that will answer it."""
+    path = folder / f"{digest(order['tasks'])}.json"
+    write_bytes(path, json.dumps(order).encode())
+    return path.with_suffix(".npz")
+
+
+def read_order(path: Path) -> Order:
+    try:
+        order = json.loads(path.read_bytes())
+        if digest(order["tasks"]) == path.stem:
+            return order
+    except (KeyError, TypeError, ValueError):
+        pass
+    raise Refusal(f"{path} is damaged: it does not list the runs that it is named for.\n{_REMEDY}")
 
 
 class Store:
-    """Which file holds each run of one experiment, or will once its job has run."""
+    """Which file holds each run of one simulation, or will once its job has run."""
 
-    def __init__(self, experiment: str) -> None:
-        self._experiment = experiment
-        self._folder = (
-            RUNS / experiment_name(experiment) / digest(provenance.of_experiment(experiment))
-        )
-        self._files: dict[Run, str] = {}
-        for path in sorted(self._folder.glob("*.npz")):
-            try:
-                self._register(json.loads(path.with_suffix(".json").read_bytes()), path)
-            except (FileNotFoundError, ValueError):  # without its order, a result is made again
-                continue
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._files: dict[str, dict[int, Path]] = defaultdict(dict)
+        for path in sorted(folder.glob("*.npz")):
+            if path.with_suffix(".json").exists():  # without its order, a result is made again
+                self._register(read_order(path.with_suffix(".json")), path)
 
-    def _register(self, order: dict[str, Any], path: Path) -> None:
-        name = path.as_posix()
+    def _register(self, order: Order, path: Path) -> None:
         for key, task in order["tasks"].items():
-            self._files.update({(key, run): name for run in task["runs"]})
+            self._files[key] |= dict.fromkeys(task["runs"], path)
 
-    def _orders(
-        self, sweep: Sweep, cells: dict[str, Cell], runs: int, job_seconds: float
-    ) -> Iterator[dict[str, Any]]:
-        """The missing runs, in batches of about `job_seconds`."""
-        order: dict[str, Any] = {}
+    def missing(self, key: str, runs: int) -> list[int]:
+        return [run for run in range(runs) if run not in self._files[key]]
+
+    def files(self, keys: Iterable[str], runs: int) -> list[Path]:
+        return sorted({self._files[key][run] for key in keys for run in range(runs)})
+
+    def _batches(
+        self, cells: Cells, runs: int, cost: Callable[..., Any], job_seconds: float
+    ) -> Iterator[Order]:
+        batch: Order = {}
         for key, cell in cells.items():
-            cost = sweep.cost(cell)
-            for run in range(runs):
-                if (key, run) in self._files:
-                    continue
-                order = order or {"seconds": 0, "megabytes": 0, "tasks": {}}
-                order["tasks"].setdefault(key, {"settings": cell, "runs": []})["runs"].append(run)
-                order["seconds"] += cost.seconds
-                order["megabytes"] = max(order["megabytes"], cost.megabytes)
-                if order["seconds"] >= job_seconds:
-                    yield order
-                    order = {}
-        if order:
-            yield order
+            each = cost(cell)
+            for run in self.missing(key, runs):
+                batch = batch or {"seconds": 0, "megabytes": 0, "result_bytes": 0, "tasks": {}}
+                batch["tasks"].setdefault(key, {"settings": cell, "runs": []})["runs"].append(run)
+                batch["seconds"] += float(each.seconds)
+                batch["megabytes"] = max(batch["megabytes"], float(each.megabytes))
+                batch["result_bytes"] += float(each.result_bytes)
+                if batch["seconds"] >= job_seconds:
+                    yield batch
+                    batch = {}
+        if batch:
+            yield batch
 
-    def files(
-        self, sweep: Sweep, cells: list[Cell], runs: int, seed: int, job_seconds: float
-    ) -> list[str]:
-        """The files that hold these runs. Orders are written for those that none holds yet."""
-        keyed = {cell_key(cell, seed, sweep.tuning): cell for cell in cells}
-        for order in self._orders(sweep, keyed, runs, job_seconds):
-            order |= {"experiment": self._experiment, "seed": seed, "tuning": sweep.tuning}
-            path = self._folder / f"{digest(order['tasks'])}.npz"
-            write_text(path.with_suffix(".json"), json.dumps(order))
-            self._register(order, path)
-        return sorted({self._files[key, run] for key in keyed for run in range(runs)})
+    def order(
+        self, cells: Cells, runs: int, cost: Callable[..., Any], job_seconds: float, about: Order
+    ) -> None:
+        """Write orders for the runs that no file holds, in batches of about `job_seconds`."""
+        for batch in self._batches(cells, runs, cost, job_seconds):
+            self._register(batch, write_order(self._folder, about | batch))

@@ -12,13 +12,14 @@ from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import resolve_name
 from itertools import product
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 from swiftgq.study.fields import Section
 
 Cell = dict[str, Any]  # the keyword arguments of a simulation
 Rows = list[dict[str, Any]]  # what a choice selected
-Files = Sequence[str] | Callable[[Any], Sequence[str]]
+Files = Sequence[str | Path] | Callable[[Any], Sequence[str | Path]]
 Inputs = Mapping[str, "Sweep | Choice | Figure"]
 
 MAX_CELLS = 100_000
@@ -53,7 +54,7 @@ class Function(NamedTuple):
 class Sweep:
     study: "Study"
     simulate: Function
-    cells: Callable[..., list[Cell]]
+    cells: Callable[..., Iterable[Cell]]
     runs: Callable[[Any], int]
     cost: Callable[[Cell], Cost]
     tuning: bool
@@ -79,6 +80,16 @@ class Table:
         read = [source for source in self.inputs.values() if isinstance(source, Table)]
         return list(dict.fromkeys([*read, *(c for s in self.sweeps() for c in s.after.values())]))
 
+    def reported(self) -> dict[str, Sweep]:
+        """The sweeps behind its numbers, each once, by name. Those behind a choice are not."""
+        names: dict[Sweep, str] = {}
+        for key, source in self.inputs.items():
+            if isinstance(source, Sweep):
+                names[source] = key
+            elif not isinstance(source, Choice):
+                names = {s: f"{key}.{name}" for name, s in source.reported().items()} | names
+        return {name: sweep for sweep, name in sorted(names.items(), key=lambda pair: pair[1])}
+
     def lineage(self) -> Iterator["Table"]:
         """This table and all that it is computed from."""
         yield self
@@ -98,7 +109,7 @@ class Figure(Table):
     source: str
     caption: Callable[[Any], str]
     finding: Function | None
-    typeset: bool
+    kind: Literal["picture", "typeset", "verdicts"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,11 +130,29 @@ class Study:
     def __init__(
         self, settings: type[Section] = Section, *, quick: Mapping[str, Any] | None = None
     ) -> None:
+        if not (isinstance(settings, type) and issubclass(settings, Section)):
+            raise TypeError(f"a study's settings must be a subclass of Section, not {settings!r}")
         self.package: str = sys._getframe(1).f_globals["__name__"]
         self.name = self.package.rpartition(".")[2]
         self.settings, self.quick = settings, dict(quick or {})
         self.figures: list[Figure] = []
         self.claims: list[Judgement] = []
+
+    @property
+    def is_users(self) -> bool:
+        return not self.package.startswith("swiftgq.")
+
+    def settings_in(self, config: Any) -> Any:
+        return Section() if self.settings is Section else getattr(config, self.name)
+
+    def files(self, data: Files, config: Any) -> list[str]:
+        """Declared data files, by their paths from the working folder where they lie in it."""
+        given = data(self.settings_in(config)) if callable(data) else data
+        paths = map(Path, [given] if isinstance(given, str | Path) else given)
+        return [
+            p.relative_to(Path.cwd()).as_posix() if p.is_relative_to(Path.cwd()) else str(p)
+            for p in paths
+        ]
 
     def _function(self, reference: str) -> Function:
         if not isinstance(reference, str) or not re.fullmatch(r"[\w.]+:\w+", reference):
@@ -137,6 +166,8 @@ class Study:
         if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
             raise ValueError(f"a name must be a letter and then letters, digits or _, not {name!r}")
         for key, source in (inputs or {}).items():
+            if key in ("settings", "seed", "offered"):
+                raise ValueError(f"{name} cannot have an input named {key!r}")
             if not isinstance(source, Sweep | Choice | Figure):
                 raise ValueError(f"{name}'s input {key!r} must be a sweep, a choice or a figure")
         return self, name, self._function(function), dict(inputs or {}), data
@@ -144,7 +175,7 @@ class Study:
     def sweep(
         self,
         simulate: str,
-        cells: Callable[..., list[Cell]],
+        cells: Callable[..., Iterable[Cell]],
         *,
         runs: Callable[[Any], int],
         cost: Callable[[Cell], Cost] = lambda cell: Cost(1),
@@ -157,6 +188,8 @@ class Study:
         `cells` also gets the rows of each choice in `after`, under its key. Tuning runs have their
         own random numbers. `data` lists the files that `simulate` reads.
         """
+        if not all(isinstance(choice, Choice) for choice in (after or {}).values()):
+            raise ValueError(f"each value in `after` of {simulate} must be a choice")
         return Sweep(self, self._function(simulate), cells, runs, cost, tuning, after or {}, data)
 
     def choice(
@@ -193,8 +226,9 @@ class Study:
         or with `typeset` into three texts: HTML, Markdown and LaTeX. `finding` turns it into a few
         sentences for the gallery."""
         found = self._function(finding) if finding else None
-        shown = self._function(plot), title, source, caption, found, typeset
-        self.figures.append(Figure(*self._table(name, table, inputs, data), *shown))
+        kind: Any = "typeset" if typeset else "picture"
+        declared, plotted = self._table(name, table, inputs, data), self._function(plot)
+        self.figures.append(Figure(*declared, plotted, title, source, caption, found, kind))
         return self.figures[-1]
 
     def claim(

@@ -7,6 +7,12 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 MAX_GRID = 200
+DIGITS = 8  # the significant digits of a figure's table
+
+
+def _as_written(value: Any) -> Any:
+    """A number as a figure's CSV file holds it."""
+    return float(f"{value:.{DIGITS}g}") if isinstance(value, float) else value
 
 
 def _reader(allowed: str, accepts: Callable[[Decimal], bool], kind: type) -> Callable[[Any], Any]:
@@ -31,7 +37,7 @@ def real(low: float, high: float, *, strictly: bool = False) -> BeforeValidator:
     """From `low` to `high`, or `strictly` between them."""
 
     def accepts(x: Decimal) -> bool:
-        return low < float(x) < high if strictly else low <= float(x) <= high
+        return low < _as_written(float(x)) < high if strictly else low <= float(x) <= high
 
     allowed = f"above {low:g} and below {high:g}" if strictly else f"from {low:g} to {high:g}"
     return BeforeValidator(_reader(f"a number {allowed}", accepts, float))
@@ -49,8 +55,11 @@ def grid(item: BeforeValidator) -> BeforeValidator:
             values = sorted(map(read_item, given))
         except ValueError as error:
             raise ValueError(f"each value {error}") from None
-        if repeated := [x for x in values if values.count(x) > 1]:
-            raise ValueError(f"must list each value once, but repeats {repeated[0]}")
+        written = [*map(_as_written, values)]
+        if repeated := [x for x in written if written.count(x) > 1]:
+            raise ValueError(
+                f"must list each value once, but repeats {repeated[0]} (to {DIGITS} digits)"
+            )
         return values
 
     return BeforeValidator(read)

@@ -1,0 +1,15 @@
+"""From the table to the figure."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from swiftgq.style import INTERVAL, curve, footnote, panels
+
+
+def errors(table: pd.DataFrame) -> Figure:
+    figure, ((axes,),) = panels(1, 1, width=5)
+    curve(axes, table, "lambda", "error", "SwiftTD", marker="o")
+    axes.set(xlabel="λ (trace decay)", ylabel="Root mean squared error")
+    axes.legend()
+    footnote(figure, INTERVAL)
+    return figure
