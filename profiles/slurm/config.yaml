@@ -7,7 +7,7 @@ quiet: [reason]  # a reason lists every input of its job
 
 executor: slurm
 jobs: 100
+local-cores: 2  # tables and plots run on the login node, which others share
 retries: 2  # each retry asks for more memory and time
 latency-wait: 60
 slurm-status-command: squeue  # works with or without an accounting database
-slurm-init-seconds-before-status-checks: 5

@@ -33,6 +33,8 @@ def _file_hash(file: str) -> str:
 def _origin(modules: set[str], files: Iterable[str]) -> Record:
     try:
         code = {module: code_identity(module) for module in sorted(modules)}
+    except SyntaxError as error:
+        raise Refusal(f"{error.filename}, line {error.lineno}: {error.msg}") from None
     except LookupError as error:
         raise Refusal(f"A study names a function that cannot be found: {error}.") from None
     return {
