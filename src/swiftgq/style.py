@@ -99,6 +99,13 @@ def curve(axes: Axes, rows: pd.DataFrame, x: str, y: str, label: str, **style: A
         axes.fill_between(rows[x], *band, color=line.get_color(), alpha=0.2, linewidth=0)
 
 
+def swept(axes: Axes, rows: pd.DataFrame, x: str, y: str, label: str, **style: Any) -> None:
+    """A `curve` whose points are different settings, crossed where some of their runs diverged."""
+    curve(axes, rows.assign(diverged_runs=0), x, y, label, **style)
+    crossed = rows[rows["diverged_runs"] > 0]
+    axes.plot(crossed[x], crossed[y], "x", color=axes.lines[-1].get_color(), markeredgewidth=1)
+
+
 def sigma_style(sigma: float) -> dict[str, Any]:
     """σ = 0, σ = 1 and dynamic σ look the same in every figure."""
     if sigma in (0, 1):
