@@ -1,0 +1,1 @@
+"""Feature vectors: reading those that users give, and making them from observations."""

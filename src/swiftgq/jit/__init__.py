@@ -1,0 +1,69 @@
+"""The package's numba decorators. Compiled code allocates nothing: pass it the arrays it needs."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import numba
+from numba.extending import overload
+
+from swiftgq.jit.cache import DiskCache
+
+if numba.config.DISABLE_JIT:
+    raise RuntimeError(
+        "swiftgq's kernels use vector instructions that Python cannot run: unset NUMBA_DISABLE_JIT"
+    )
+
+# Reference counting is off. Of the fast-math flags only fused multiply-add is on: the others would
+# remove the checks for NaN.
+_OPTIONS = {
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+_INLINED = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """Compile a small function into the compiled code that calls it."""
+    return numba.njit(function, **_INLINED)
+
+
+def subroutine(function: Callable[..., Any]) -> Any:
+    """Compile a large function that only other compiled code calls."""
+    return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python may call, and keep its machine code on disk."""
+    dispatcher = numba.njit(function, **_OPTIONS)
+    dispatcher._cache = DiskCache(function)
+    return dispatcher
+
+
+def generic(default: Callable[..., Any]) -> Any:
+    """`f(x, ...)` calls the method `f` of x, or `default` if there is none.
+
+    That holds in Python for any x, and in compiled code for a NamedTuple, whose method is then
+    compiled too. numba can cache such calls, but not calls of a function passed as an argument.
+    """
+
+    def implementation(kind: Any) -> Any:
+        return getattr(kind, default.__name__, default)
+
+    @wraps(default)
+    def call(first: Any, *others: Any) -> Any:
+        return implementation(type(first))(first, *others)
+
+    def choose(first: Any, *others: Any) -> Any:
+        return implementation(getattr(first, "instance_class", None))
+
+    overload(call, strict=False, jit_options=_INLINED)(choose)
+    return call
+
+
+def by_type(choose: Callable[..., Any]) -> Any:
+    """Compile the function that `choose` returns when given the numba types of the arguments."""
+    overload(choose, strict=False, jit_options=_INLINED)(choose)
+    return choose

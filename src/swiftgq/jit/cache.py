@@ -1,0 +1,109 @@
+"""Machine code on disk, in a cache that cannot go stale, fail or crash.
+
+numba's own misses an edit to a callee in another file, and trusts damaged files. Here an entry is
+one checksummed file, named for all that its code depends on and written atomically. So it needs no
+lock, and whatever is wrong with it only means compiling again.
+"""
+
+import hashlib
+import inspect
+import itertools
+import pickle
+import secrets
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import bytecode, caching, compiler, serialize
+from platformdirs import user_cache_dir
+
+from swiftgq.files import replacing
+from swiftgq.identity import code_identity
+
+_CHECKSUM = 32  # bytes
+_CONSTANTS = (int, float, complex, str, bytes, np.generic, np.ndarray, np.dtype)
+
+
+def _classes(kinds: Any) -> Iterator[type]:
+    """The NamedTuple classes in these numba types, whose methods may be compiled in."""
+    for kind in kinds:
+        if hasattr(kind, "instance_class"):
+            yield kind.instance_class
+        yield from _classes(getattr(kind, "types", ()))
+
+
+def _loaded(value: Any, seen: set[int], scope: dict[str, Any]) -> Iterator[Any]:
+    """The code and constants that compiling `value` would read, as they are now in memory. Files
+    alone miss a notebook's code, an edit since the import, and a constant read from data."""
+    value = getattr(value, "py_func", value)
+    parts: Any = ()
+    if isinstance(value, _CONSTANTS):
+        yield hashlib.sha256(pickle.dumps(value)).digest()
+    elif isinstance(value, CodeType):
+        yield value.co_code, value.co_names
+        modules = [vars(m) for m in map(scope.get, value.co_names) if isinstance(m, ModuleType)]
+        named = (names.get(name) for names in (scope, *modules) for name in value.co_names)
+        parts = *value.co_consts, *named
+    elif isinstance(value, tuple):
+        parts = value
+    elif id(value) in seen:
+        return
+    elif isinstance(value, FunctionType) and not value.__module__.startswith(("numba", "numpy")):
+        seen.add(id(value))
+        scope, cells = value.__globals__, value.__closure__ or ()
+        parts = value.__code__, value.__defaults__, *(cell.cell_contents for cell in cells)
+    elif isinstance(value, type) and hasattr(value, "_fields"):
+        seen.add(id(value))
+        methods = (m for name, m in vars(value).items() if not name.startswith("_"))
+        parts = value._fields, *filter(inspect.isfunction, methods)
+    for part in parts:
+        yield from _loaded(part, seen, scope)
+
+
+class DiskCache(caching.NullCache):
+    """The cache of one kernel."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        sources = self._function, *_classes(signature)
+        key = (
+            code_identity(*sorted({source.__module__ for source in sources})),
+            list(_loaded(sources, set(), {})),
+            [(source.__module__, source.__qualname__) for source in sources],
+            str(signature),
+            codegen.magic_tuple(),
+            (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK),
+        )
+        name = f"{self._function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}"
+        return Path(numba.config.CACHE_DIR or user_cache_dir("swiftgq"), f"{name}.nbc")
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        with suppress(Exception):
+            path = self._path(signature, context.codegen())
+            content = path.read_bytes()
+            if content[:_CHECKSUM] == _checksum(path, content[_CHECKSUM:]):
+                return compiler.CompileResult._rebuild(context, *pickle.loads(content[_CHECKSUM:]))
+        # numba tells functions apart by a count, which code from two processes could share.
+        bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # addresses that hold in this process alone
+            return
+        with suppress(Exception):
+            path, content = self._path(signature, result.codegen), serialize.dumps(result._reduce())
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as file:
+                file.write(_checksum(path, content) + content)
+
+
+def _checksum(path: Path, content: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + content).digest()

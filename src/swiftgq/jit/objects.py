@@ -1,0 +1,188 @@
+"""Looking at Python objects from compiled code.
+
+Checking an argument in Python takes longer than a small learning step. So the library's kernels
+take their arguments as they come, accept the usual ones, and decline the rest, for Python to
+convert or to refuse. Kernels hold the interpreter's lock throughout, so each call is atomic.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import llvmlite.binding as llvm
+import numpy as np
+from llvmlite import ir
+from numba import carray, types
+from numba.core import cgutils
+from numba.extending import NativeValue, intrinsic, models, register_model, unbox
+
+from swiftgq.jit import inline, subroutine
+
+Object: TypeAlias = Any  # in compiled code, the address of a Python object
+_ADDRESS = ir.IntType(64)
+
+
+class _ObjectType(types.Integer):
+    def __init__(self) -> None:
+        super().__init__("object address", bitwidth=64, signed=True)
+
+
+OBJECT = _ObjectType()
+register_model(_ObjectType)(models.IntegerModel)
+unbox(_ObjectType)(lambda _, obj, c: NativeValue(c.builder.ptrtoint(obj, _ADDRESS)))
+
+
+class Entries(dict):
+    """`entries[kernel](*objects)` calls a kernel with no look at the types of its arguments."""
+
+    def __missing__(self, kernel: Any) -> Callable[..., Any]:
+        self[kernel] = kernel.compile((OBJECT,) * kernel.py_func.__code__.co_argcount)
+        return self[kernel]
+
+
+@intrinsic
+def _pointer(typing: Any, address: Any) -> Any:
+    return types.voidptr(address), lambda _, b, __, args: b.inttoptr(args[0], cgutils.voidptr_t)
+
+
+def _address_of(obj: Any) -> Any:
+    """A function that gives this object's address. As a symbol, it can be cached."""
+    symbol = f"swiftgq {obj!r}"
+    llvm.add_symbol(symbol, id(obj))
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ptrtoint(context.get_python_api(builder).get_c_object(symbol), _ADDRESS)
+
+    def address(typing: Any) -> Any:
+        return types.int64(), build
+
+    return intrinsic(address)
+
+
+none, _ndarray, _list, _tuple = map(_address_of, (None, np.ndarray, list, tuple))
+_float, _float32, _float64 = map(_address_of, (float, np.float32, np.float64))
+_int, _int64 = map(_address_of, (int, np.int64))
+
+_list_size = types.ExternalFunction("PyList_Size", types.int64(types.int64))
+_list_item = types.ExternalFunction("PyList_GetItem", types.int64(types.int64, types.int64))
+_tuple_size = types.ExternalFunction("PyTuple_Size", types.int64(types.int64))
+_tuple_item = types.ExternalFunction("PyTuple_GetItem", types.int64(types.int64, types.int64))
+_to_float = types.ExternalFunction("PyFloat_AsDouble", types.float64(types.int64))
+_to_int = types.ExternalFunction("PyNumber_AsSsize_t", types.int64(types.int64, types.int64))
+
+# The starts of PyObject, PyArrayObject and PyArray_Descr, as NumPy 2's binary interface fixes them.
+_HEAD = [("before", "u1", object.__basicsize__ - 8), ("type", "i8")]
+_OBJECT = np.dtype(_HEAD)
+_ARRAY = np.dtype(
+    [
+        *_HEAD,
+        *(("data", "i8"), ("ndim", "i4"), ("shape", "i8"), ("strides", "i8")),
+        *(("base", "i8"), ("descr", "i8"), ("flags", "i4")),
+    ],
+    align=True,
+)
+_DESCR = np.dtype(
+    [
+        *_HEAD,
+        *(("scalar", "i8"), ("kind", "u1"), ("code", "u1"), ("order", "u1")),
+        *(("number", "i4"), ("flags", "u8"), ("itemsize", "i8")),
+    ],
+    align=True,
+)
+_CONTIGUOUS_AND_ALIGNED = 0x101
+_BIG_ENDIAN = ord(">")
+
+UNUSUAL = 0
+BOOL, INT8, UINT8, INT32, INT64, FLOAT32, FLOAT64 = (
+    256 * ord(np.dtype(code).kind) + np.dtype(code).itemsize for code in "?bBiqfd"
+)
+
+
+class Numbers(NamedTuple):
+    """Consecutive numbers in memory."""
+
+    kind: int  # one of the above, or another that nothing reads
+    data: int
+    size: int
+    ndim: int
+
+
+@inline
+def elements(numbers: Numbers, dtype: Any) -> np.ndarray:
+    return carray(_pointer(numbers.data), numbers.size, dtype)
+
+
+@inline
+def _type(obj: Object) -> int:
+    return carray(_pointer(obj), 1, _OBJECT)[0].type
+
+
+@inline
+def _is_int(obj: Object) -> bool:
+    return _type(obj) == _int() or _type(obj) == _int64()
+
+
+@inline
+def _is_float(obj: Object) -> bool:
+    return _type(obj) == _float() or _type(obj) == _float64() or _type(obj) == _float32()
+
+
+@inline
+def as_index(obj: Object) -> int:
+    """An int, clipped to 64 bits; −1 for anything else."""
+    return _to_int(obj, 0) if _is_int(obj) else -1
+
+
+@inline
+def as_number(obj: Object) -> float:
+    """A float or a moderate int; NaN for anything else."""
+    if _is_float(obj):
+        return _to_float(obj)
+    whole = float(_to_int(obj, 0)) if _is_int(obj) else math.inf
+    return whole if abs(whole) < 2.0**62 else math.nan
+
+
+@inline
+def as_pair(obj: Object) -> tuple[bool, int, int]:
+    """Whether it is a tuple of a list or an array and one more object, and those two."""
+    if _type(obj) == _tuple() and _tuple_size(obj) == 2:
+        first = _tuple_item(obj, 0)
+        if _type(first) == _list() or _type(first) == _ndarray():
+            return True, first, _tuple_item(obj, 1)
+    return False, 0, 0
+
+
+@inline
+def as_array(obj: Object) -> Numbers:
+    """The elements of a plain contiguous array."""
+    if _type(obj) == _ndarray():
+        array = carray(_pointer(obj), 1, _ARRAY)[0]
+        dtype = carray(_pointer(array.descr), 1, _DESCR)[0]
+        if not (~array.flags & _CONTIGUOUS_AND_ALIGNED or dtype.order == _BIG_ENDIAN):
+            size, ndim = 1, np.int64(array.ndim)
+            for length in carray(_pointer(array.shape), ndim, np.int64):
+                size *= length
+            return Numbers(256 * np.int64(dtype.kind) + dtype.itemsize, array.data, size, ndim)
+    return Numbers(UNUSUAL, 0, 0, 0)
+
+
+@subroutine
+def _unpack(items: Object, space: np.ndarray) -> Numbers:
+    size = _list_size(items)
+    if size > len(space):
+        return Numbers(UNUSUAL, 0, 0, 0)
+    listed, whole = Numbers(INT64, np.int64(space.ctypes.data), size, 1), 0
+    while whole < size and _is_int(item := _list_item(items, whole)):
+        elements(listed, np.int64)[whole] = as_index(item)
+        whole += 1
+    if whole == size:
+        return listed
+    for i in range(size):
+        space[i] = as_number(_list_item(items, i))
+    return Numbers(FLOAT64, listed.data, size, 1)
+
+
+@inline
+def as_numbers(obj: Object, space: np.ndarray) -> Numbers:
+    """The elements of a plain array, or of a list that fits the float64 array `space`."""
+    return _unpack(obj, space) if _type(obj) == _list() else as_array(obj)

@@ -1,0 +1,1 @@
+"""Explicit vectors for numba, in plain LLVM operations that compile for any processor."""

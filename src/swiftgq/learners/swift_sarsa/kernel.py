@@ -1,0 +1,326 @@
+"""Swift-Sarsa (arXiv:2507.19539, Algorithm 1), at a cost that follows the active features.
+
+The paper's first loop runs over every eligible pair, and its second needs sums over all the active
+ones. Here each is one entry in a `ledger`, and a single `_visit` to a pair applies the second loop
+of its last visit and all the first loops since. `weights` keeps w by another identity, and `state`
+maps the names to the paper's symbols. Features are distinct and not zero; nothing here checks them.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swiftgq.features.vector import Features, value_at
+from swiftgq.jit import inline, subroutine
+from swiftgq.jit.simd.lanes import WIDTH, Lanes, count, lane, to_int, where, zeros
+from swiftgq.jit.simd.maths import exp, total
+from swiftgq.jit.simd.memory import (
+    aligned_zeros,
+    gather,
+    load,
+    load_int,
+    places_at,
+    places_from,
+    prefetch,
+    scatter,
+    store,
+)
+from swiftgq.jit.simd.selection import append_chosen
+from swiftgq.learners.interface import Step
+from swiftgq.learners.swift_sarsa.ledger import (
+    Limits,
+    first_row_at,
+    new_ledger,
+    open_rows,
+    record_step,
+    replay_step_sizes,
+    row_at,
+    start_epoch,
+    step_size_by_series,
+    totals_at,
+)
+from swiftgq.learners.swift_sarsa.state import (
+    ALPHA,
+    AT_REST,
+    BATCH,
+    EPOCH,
+    FIRST_ROW,
+    LOOKAHEAD,
+    NEVER_ACTIVE,
+    PADDING,
+    PAIR_SIZE,
+    QUAD,
+    SCALARS,
+    SMALLEST,
+    STAMP,
+    TOTALS,
+    Ledger,
+    Pair,
+    Sums,
+    Totals,
+    Work,
+)
+from swiftgq.learners.swift_sarsa.weights import (
+    Weights,
+    action_values,
+    add_error,
+    add_waiting,
+    hold,
+    new_weights,
+)
+
+FIRST_RATE = 0.1  # without an initial step size, τ of the first step
+SWEEP_COST = 6  # sweeping a pair costs about as much as this many row updates
+LARGEST_ERROR = 1e17  # the ledger sums squared errors in float32
+
+
+class SwiftState(NamedTuple):
+    scalars: np.ndarray
+    weights: Weights
+    pairs: np.ndarray  # a Pair for each action and feature, and then a batch of spare ones
+    live: np.ndarray  # the places of the pairs whose traces are not zero
+    ledger: Ledger
+    work: Work
+
+    def evaluate(self, features: Features, out: np.ndarray) -> None:
+        action_values(self.weights, features, out)
+
+    def update(self, step: Step) -> float:
+        value = step.values[step.action]
+        error = _start_step(self, step.reward, step.gamma, value)
+        _take(self, step.features, step.action)
+        return _end_step(self, len(step.features.indices), error)
+
+    def finish(self, reward: float) -> float:
+        return _end_episode(self, reward)
+
+    def forget(self) -> None:
+        s, totals = self.scalars[0], totals_at(self.ledger, self.scalars[0].time)
+        open_rows(self.ledger, s.time, Totals(np.float32(0), *totals[1:]))
+        _end_episode(self, s.v_old)  # with no error and no v^δ, no weight moves
+
+
+def new_swift_state(n_features: int, n_actions: int, steps: int = 0, **rates: Any) -> SwiftState:
+    """`rates` are fields of the scalars. The ledger has room for at least `steps`."""
+    scalars = np.zeros(1, SCALARS)
+    for name, value in (rates | {"n_features": n_features, "n_actions": n_actions}).items():
+        scalars[name] = value
+    scalars["oldest_row"] = FIRST_ROW
+    slots = (max(n_features, BATCH) + PADDING,)
+    whole = ("places", "stamps", "too_far")
+    work = {n: aligned_zeros(slots, np.int32 if n in whole else np.float32) for n in Work._fields}
+    return SwiftState(
+        scalars,
+        new_weights(n_features, n_actions),
+        aligned_zeros(((n_features * n_actions + BATCH + 1) * PAIR_SIZE,)),
+        np.zeros(n_features * n_actions, np.uint32),
+        new_ledger(max(steps + 1, EPOCH)),
+        Work(**work | {"replays": aligned_zeros((slots[0] * QUAD,))}),
+    )
+
+
+class Traced(NamedTuple):
+    """A pair after the paper's second loop."""
+
+    z_delta: Lanes  # z^δ
+    z: Lanes
+    z_bar: Lanes
+    h: Lanes
+    h_temp: Lanes
+    alpha: Lanes
+
+
+@inline
+def _second_loop(pair: Pair, totals: Totals, log_decay: float, resets: bool) -> Traced:
+    z, z_bar, _, h, h_old, alpha, phi, _ = pair
+    z_delta = totals.scale * alpha * phi
+    z += z_delta * (1 - totals.b)
+    z_bar += z_delta * (1 - totals.b - phi * z_bar)
+    h_temp = h - z_delta * phi * h - h_old * phi * (z - z_delta)
+    bounded = totals.bounded * phi != 0
+    if count(bounded):
+        alpha = max(alpha * exp(totals.bounded * phi * phi * log_decay), SMALLEST)
+        if resets:
+            z_bar, h, h_temp = where(bounded, 0, z_bar), where(bounded, 0, h), where(bounded, 0, h_temp)
+    return Traced(z_delta, z, z_bar, h, h_temp, alpha)
+
+
+@inline
+def _first_loops(then: Traced, v_delta: Lanes, since: Sums, error: float) -> tuple[Lanes, ...]:
+    """h, h_old and δ^w after the steps since, of which the latest had this TD error."""
+    correction, latest, only_one = then.z_delta * v_delta, since.decay * error, since.steps == 1
+    h = then.h_temp + then.z_bar * since.errors - correction
+    h_old = where(only_one, then.h, h - then.z_bar * latest)
+    return h, h_old, then.z * latest - where(only_one, correction, 0)
+
+
+@inline
+def _unless_tiny(trace: Lanes) -> Lanes:
+    return where(abs(trace) < SMALLEST, 0, trace)
+
+
+@inline
+def _list_as_live(state: SwiftState, slot: int, chosen: Lanes) -> None:
+    s = state.scalars[0]
+    if count(chosen):
+        for i in range(WIDTH):
+            if lane(chosen, i):
+                state.live[s.n_live] = state.work.places[slot + i]
+                s.n_live += 1
+
+
+@inline
+def _spare(state: SwiftState, number: int) -> int:
+    s = state.scalars[0]
+    return (s.n_features * s.n_actions + number) * PAIR_SIZE
+
+
+@subroutine
+def _visit(state: SwiftState, end: int, new_time: int) -> tuple[float, float]:
+    """Bring the pairs in the slots before `end` up to date, and stamp them with `new_time`.
+
+    Leaves their step sizes in `work.alpha` too. Returns b = Σ zφ and v^δ = Σ δ^w·φ.
+    """
+    s, pairs, rows, work = state.scalars[0], state.pairs, state.ledger.rows, state.work
+    limits, theta = Limits(s.min_step_size, s.max_step_size), s.meta_step_size
+    log_decay, resets = s.log_step_size_decay, s.reset_when_bounded != 0
+    first_alpha = s.initial_step_size or min(FIRST_RATE, s.max_step_size)
+    latest = state.ledger.steps[max(s.time - 1, 0)]
+    error, decay = latest[0], latest[1]
+    store(work.places, end, to_int(zeros(WIDTH)) + _spare(state, BATCH))  # φ = 0 keeps it empty
+    store(work.phi, end, zeros(WIDTH))
+
+    b = v_delta = zeros(WIDTH)
+    queued = 0
+    for slot in range(0, end, WIDTH):
+        for place in places_at(work.places, places_from(slot + LOOKAHEAD, 1)):
+            prefetch(pairs, place)
+        places, phi = places_at(work.places, places_from(slot, 1)), load(work.phi, slot, WIDTH)
+        pair, stamps = gather(Pair, pairs, places), places_at(pairs[STAMP:], places)
+        totals, since = gather(Totals, rows[TOTALS:], stamps), gather(Sums, rows, stamps)
+
+        then = _second_loop(pair, totals, log_decay, resets)
+        h, h_old, delta_w = _first_loops(then, totals.v_delta, since, error)
+        old_alpha, push = where(pair.stamp == NEVER_ACTIVE, first_alpha, then.alpha), pair.p * theta
+        alpha, too_far = step_size_by_series(limits, old_alpha, push, since)
+        fade = since.decay * decay
+        z, z_bar, p = then.z * fade, then.z_bar * fade, _unless_tiny(pair.p * fade + phi * h_old)
+        b += z * phi
+        v_delta += delta_w * phi
+        scatter(pairs, places, Pair(z, z_bar, p, h, h_old, alpha, phi, row_at(new_time, p)))
+
+        store(work.alpha, slot, alpha)
+        store(work.old_alpha, slot, old_alpha)
+        store(work.push, slot, push)
+        store(work.stamps, slot, pair.stamp)
+        queued = append_chosen(work.too_far, queued, slot, too_far)
+        _list_as_live(state, slot, (pair.stamp < FIRST_ROW) & (phi != 0))
+    if queued:
+        replay_step_sizes(s, state.ledger, work, queued)
+        for slot in work.too_far[:queued]:
+            pairs[load_int(work.places, slot) + ALPHA] = work.alpha[slot]
+    return total(b), total(v_delta)
+
+
+@subroutine
+def _sweep(state: SwiftState) -> None:
+    """Visit every live pair that this step has not, and empty the ledger."""
+    s, work, stamps = state.scalars[0], state.work, state.pairs.view(np.int32)[STAMP:]
+    n_live, s.n_live, now = s.n_live, 0, first_row_at(s.time)
+    for first in range(0, n_live, BATCH):
+        end = 0
+        for place in state.live[first : min(first + BATCH, n_live)]:
+            if stamps[place] >= now:
+                stamps[place] -= now - FIRST_ROW
+                state.live[s.n_live] = place
+                s.n_live += 1
+            else:
+                work.places[end], work.phi[end] = place, 0
+                end += 1
+        _visit(state, end, 0)
+        for slot in range(0, end, WIDTH):
+            places = places_at(work.places, places_from(slot, 1))
+            z, z_bar, p, h, h_old, alpha, phi, stamp = gather(Pair, state.pairs, places)
+            z, z_bar = _unless_tiny(z), _unless_tiny(z_bar)
+            live = abs(z) + abs(z_bar) + abs(p) > 0
+            stamp = where(live, stamp, AT_REST)
+            scatter(state.pairs, places, Pair(z, z_bar, p, h, h_old, alpha, phi, stamp))
+            _list_as_live(state, slot, live)
+    start_epoch(s, state.ledger)
+
+
+@subroutine
+def _start_step(state: SwiftState, reward: float, gamma: float, value: float) -> float:
+    """The paper's first loop, given v[action] of the new features. Returns δ′."""
+    s = state.scalars[0]
+    error = reward + gamma * value - s.v_old if s.in_episode else 0.0
+    decay, before = gamma * s.lambda_, totals_at(state.ledger, s.time)
+    add_waiting(state.weights, before.scale, before.b, before.v_delta)
+    add_error(state.weights, error, decay)
+    record_step(s, state.ledger, np.float32(error), np.float32(decay))
+    open_rows(state.ledger, s.time, before)  # `_end_step` knows the totals
+    s.v_old, s.in_episode = value, True
+    s.updates += 1
+    return error
+
+
+@inline
+def _take(state: SwiftState, features: Features, action: int) -> None:
+    """Put the pairs of these features and this action in the slots."""
+    (indices, values), first = features, action * state.scalars[0].n_features
+    for slot in range(len(indices)):
+        state.work.places[slot] = (first + indices[slot]) * PAIR_SIZE
+    for slot in range(len(indices)):
+        state.work.phi[slot] = value_at(values, slot)
+    hold(state.weights, features, action)
+
+
+@subroutine
+def _end_step(state: SwiftState, end: int, error: float) -> float:
+    """Visit the active pairs, and enter what the second loop will need."""
+    s, work = state.scalars[0], state.work
+    if end and not s.initial_step_size:
+        square = 0.0
+        for phi in work.phi[:end]:
+            square += np.float64(phi) ** 2
+        s.initial_step_size = max(min(FIRST_RATE / square, s.max_step_size), SMALLEST)
+    b, v_delta = _visit(state, end, s.time)
+    rates = zeros(WIDTH)
+    for slot in range(0, end, WIDTH):
+        phi = load(work.phi, slot, WIDTH)
+        unscaled = load(work.alpha, slot, WIDTH) * phi
+        store(state.weights.unscaled, slot, unscaled)
+        rates += unscaled * phi
+    tau = total(rates)  # τ = Σ e^β·φ²
+
+    if s.time >= EPOCH or s.ledger_work > SWEEP_COST * (s.n_live + 2 * WIDTH):
+        _sweep(state)
+    bounded = tau > s.max_step_size
+    scale = s.max_step_size / tau if bounded else 1.0
+    open_rows(state.ledger, s.time, Totals(v_delta, b, np.float32(scale), np.float32(bounded)))
+    s.diverged |= not (abs(error) < LARGEST_ERROR and math.isfinite(v_delta + b + tau))
+    return math.nan if s.diverged else error
+
+
+@inline
+def _end_episode(state: SwiftState, reward: float) -> float:
+    """A step with no features and γ = 0."""
+    error = _end_step(state, 0, _start_step(state, reward, 0.0, 0.0))
+    state.scalars[0].in_episode = False
+    return error
+
+
+@inline
+def read_step_sizes(state: SwiftState, out: np.ndarray) -> None:
+    """Write every pair's present step size, by visiting a copy of it."""
+    copies = state.pairs[_spare(state, 0) :]
+    for first in range(0, len(out), BATCH):
+        end, originals = min(BATCH, len(out) - first), state.pairs[first * PAIR_SIZE :]
+        for i in range(end * PAIR_SIZE):
+            copies[i] = originals[i]
+        for slot in range(end):
+            state.work.places[slot], state.work.phi[slot] = _spare(state, slot), 0
+        _visit(state, end, 0)
+        for slot in range(end):
+            out[first + slot] = state.work.alpha[slot]

@@ -1,0 +1,217 @@
+"""The ledger: what every step since time t does to a pair that was last visited at t.
+
+Between visits z, p and z̄ only decay, so h moves by its trace times one sum of errors. The step
+size does not move linearly: α ← clip(α·exp(u·aₖ/α)), with u = θ|p|. While it moves little, a
+second-order series in the ledger's sums gives it; otherwise its steps are replayed.
+docs/kernels.md derives both. Functions here take the learner's scalars as `s`.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swiftgq.jit import inline, subroutine
+from swiftgq.jit.simd.lanes import (
+    WIDTH,
+    Lanes,
+    count,
+    counting,
+    lane,
+    mask_to_int,
+    running_sum,
+    to_float,
+    to_int,
+    where,
+    zeros,
+)
+from swiftgq.jit.simd.maths import exp
+from swiftgq.jit.simd.memory import (
+    aligned_zeros,
+    gather,
+    load,
+    pick,
+    places_at,
+    places_from,
+    places_in,
+    scatter,
+    store,
+)
+from swiftgq.learners.swift_sarsa.state import (
+    AT_REST,
+    FIRST_ROW,
+    PADDING,
+    QUAD,
+    ROW_SIZE,
+    TOTALS,
+    Ledger,
+    Replay,
+    Sums,
+    Totals,
+    TwoSteps,
+    Work,
+)
+
+NEGLIGIBLE_DECAY = 1e-12  # a row that has decayed this far is final
+SERIES_LIMIT = 0.03  # the largest relative move of a step size that the series may cover
+REPLAY_STEPS = 8  # steps replayed before the series is tried again
+
+
+class Limits(NamedTuple):
+    """A copy that loops can keep in registers."""
+
+    min_step_size: float
+    max_step_size: float
+
+
+def new_ledger(steps: int) -> Ledger:
+    rows = aligned_zeros((FIRST_ROW + 2 * (steps + WIDTH) * ROW_SIZE,))
+    rows[AT_REST + Sums._fields.index("steps")] = 2  # long enough for h_old = h, and for the clip
+    history = aligned_zeros(((steps + PADDING) * QUAD,))
+    history[1::2] = 1
+    return Ledger(rows, np.zeros((steps, 2), np.float32), history)
+
+
+@inline
+def first_row_at(time: Any) -> Any:
+    return FIRST_ROW + time * (2 * ROW_SIZE)
+
+
+@inline
+def row_at(time: Any, p: Lanes) -> Lanes:
+    return first_row_at(time) + mask_to_int(p < 0) * ROW_SIZE
+
+
+@inline
+def totals_at(ledger: Ledger, time: int) -> Totals:
+    rows, at = ledger.rows, first_row_at(time) + TOTALS
+    return Totals(rows[at], rows[at + 1], rows[at + 2], rows[at + 3])
+
+
+@inline
+def open_rows(ledger: Ledger, time: int, totals: Totals) -> None:
+    """Start the two rows of this time."""
+    for row in first_row_at(time), first_row_at(time) + ROW_SIZE:
+        store(ledger.rows, row, zeros(TOTALS))
+        for field in range(QUAD):
+            ledger.rows[row + TOTALS + field] = totals[field]
+
+
+@inline
+def _remember(history: np.ndarray, time: int, error: float, decay: float) -> None:
+    at = time * QUAD
+    history[at], history[at + 1] = error, decay
+    if time:  # as the second half of the record before
+        history[at - 2], history[at - 1] = error, decay
+
+
+@subroutine
+def record_step(s: Any, ledger: Ledger, error: np.float32, decay: np.float32) -> None:
+    """Enter one pass of the paper's first loop, with TD error δ′ and trace decay γλ."""
+    end, last_decay = first_row_at(s.time + 1), ledger.steps[max(s.time - 1, 0), 1]
+    surprise = error - totals_at(ledger, s.time).v_delta
+    signed_surprise = (1 - 2 * to_float(counting(0, WIDTH) & 1)) * surprise
+    for first in range(s.oldest_row, end, WIDTH * ROW_SIZE):
+        rows = places_from(first, ROW_SIZE)
+        sums = gather(Sums, ledger.rows, rows)
+        new = sums.steps == 0
+        d = where(new, 1, sums.decay * last_decay)
+        d = where(d < NEGLIGIBLE_DECAY, 0, d)
+        a = signed_surprise * d
+        drift = sums.drift + a
+        rebound = where(new, 0, max(sums.rebound + a, 0))  # the first clip follows the first step
+        updated = Sums(
+            d,
+            sums.errors + d * error,
+            sums.steps + 1,
+            max(sums.swing, max(abs(drift), rebound)),
+            drift,
+            sums.spread + a * a * 0.5,
+            rebound,
+            where(rebound > 0, sums.rebound_spread + a * a * 0.5, 0),
+        )
+        scatter(ledger.rows, rows, updated)
+        if first + WIDTH * ROW_SIZE <= end and count(d > 0) == 0:
+            s.oldest_row = first + WIDTH * ROW_SIZE
+    s.ledger_work += (end - s.oldest_row) // ROW_SIZE
+    ledger.steps[s.time, 0], ledger.steps[s.time, 1] = error, decay
+    _remember(ledger.history, s.time, surprise, decay)
+    s.time += 1
+
+
+@inline
+def start_epoch(s: Any, ledger: Ledger) -> None:
+    """Empty the ledger. Every live pair must be up to date and stamped with time 0."""
+    for time in range(s.time):
+        _remember(ledger.history, time, 0.0, 1.0)
+    s.time = s.ledger_work = 0
+    s.oldest_row = FIRST_ROW
+
+
+@inline
+def step_size_by_series(limits: Limits, alpha: Lanes, push: Lanes, sums: Sums) -> Any:
+    """The step size now, given α and θp when the sums began, and where it cannot be trusted."""
+    u = abs(push)
+    rate = u / alpha
+    free = alpha + u * (sums.drift + rate * sums.spread)
+    from_floor = limits.min_step_size + u * (sums.rebound + rate * sums.rebound_spread)
+    clipped = min(max(free, from_floor), limits.max_step_size)
+    headroom = max(limits.max_step_size * (0.5 + 1e-6) - alpha * 0.5, 0)
+    too_far = u * sums.swing > min(alpha * SERIES_LIMIT, headroom)
+    return where(sums.steps == 0, alpha, clipped), too_far
+
+
+@inline
+def _adapt(limits: Limits, alpha: Lanes, change: Lanes) -> Lanes:
+    """β ← clip(β + θ(δ′ − v^δ)p/e^β, ln η_min, ln η)."""
+    return min(max(alpha * exp(change / alpha), limits.min_step_size), limits.max_step_size)
+
+
+@inline
+def _queue_replays(work: Work, queued: int) -> None:
+    """Start a Replay for each slot in `too_far`, from its pair's last visit."""
+    for first in range(0, queued, WIDTH):
+        slots = places_at(work.too_far, places_from(first, 1))
+        rows = to_float(max(pick(work.stamps, slots) - FIRST_ROW, 0))
+        time = to_int((rows + 0.5) * (0.5 / ROW_SIZE))
+        alpha, push = pick(work.old_alpha, slots), pick(work.push, slots)
+        replay = Replay(alpha, push, time, load(work.too_far, first, WIDTH))
+        scatter(work.replays, places_from(first * QUAD, QUAD), replay)
+
+
+@inline
+def _replay_two(limits: Limits, history: np.ndarray, replay: Replay, step: int) -> Replay:
+    alpha, push, time, slot = replay
+    steps = gather(TwoSteps, history[step * QUAD :], places_in(time * QUAD))
+    alpha = _adapt(limits, alpha, push * steps.error)
+    push *= steps.decay
+    alpha = _adapt(limits, alpha, push * steps.next_error)
+    return Replay(alpha, push * steps.next_decay, time, slot)
+
+
+@subroutine
+def replay_step_sizes(s: Any, ledger: Ledger, work: Work, queued: int) -> None:
+    """Step the step sizes in `too_far` exactly until the series can finish them, into `alpha`."""
+    now, limits, queue = s.time, Limits(s.min_step_size, s.max_step_size), work.replays
+    _queue_replays(work, queued)
+    while queued:
+        # One step of every vector at a time: their long chains of operations then overlap.
+        for step in range(0, REPLAY_STEPS, 2):
+            for first in range(0, queued, WIDTH):
+                places = places_from(first * QUAD, QUAD)
+                replay = gather(Replay, queue, places)
+                scatter(queue, places, _replay_two(limits, ledger.history, replay, step))
+        remaining = 0
+        for first in range(0, queued, WIDTH):
+            alpha, push, time, slot = gather(Replay, queue, places_from(first * QUAD, QUAD))
+            time = min(time + REPLAY_STEPS, now)
+            sums = gather(Sums, ledger.rows, places_in(row_at(time, push)))
+            finished, too_far = step_size_by_series(limits, alpha, push, sums)
+            for i in range(min(WIDTH, queued - first)):
+                work.alpha[np.uint32(lane(slot, i))] = lane(finished, i)
+            too_far &= counting(first, WIDTH) < queued
+            if count(too_far):
+                ones = mask_to_int(too_far)
+                places = places_in((remaining + running_sum(ones) - ones) * QUAD)
+                scatter(queue, places, Replay(alpha, push, time, slot))
+                remaining += count(too_far)
+        queued = remaining

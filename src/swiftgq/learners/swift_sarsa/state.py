@@ -1,0 +1,120 @@
+"""What a Swift-Sarsa learner remembers, and the paper's symbol for each part.
+
+A *pair* is a feature and an action. Its weight lies in `Weights`. The rest is one `Pair` record,
+as of the pair's last visit, with a stamp that names the ledger's row of that time. The row holds
+what the paper's second loop did then, and the sums of what its first loop has done since.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+EPOCH = 2040  # the most steps between two sweeps
+BATCH = 512  # pairs visited at a time outside a step
+LOOKAHEAD = 32  # prefetch distance
+PADDING = 128  # lets loops run past their end
+SMALLEST = 1e-30  # below this a trace is zero and a step size stops falling; avoids denormals
+MAX_PAIRS = 2**28  # places have 32 bits
+
+
+class Pair(NamedTuple):
+    """A pair after the first loop of its last visit. Only p has had the second loop's change."""
+
+    z: float
+    z_bar: float  # z̄
+    p: float
+    h: float
+    h_old: float
+    alpha: float  # e^β
+    phi: float  # φ then; 0 if the visit was a sweep's
+    stamp: int
+
+
+class Sums(NamedTuple):
+    """Over the steps k since a time, with Dₖ the decay of a trace until step k, and
+    aₖ = ±Dₖ(δ′ₖ − v^δₖ) signed like p."""
+
+    decay: float  # Dₖ of the latest step
+    errors: float  # Σ Dₖδ′ₖ
+    steps: float  # how many
+    swing: float  # the largest |drift| or rebound so far
+    drift: float  # Σ aₖ
+    spread: float  # Σ aₖ²/2
+    rebound: float  # the drift since it was lowest
+    rebound_spread: float  # the spread since then
+
+
+class Totals(NamedTuple):
+    """What the second loop needs of a whole step, which is known only once all its pairs are."""
+
+    v_delta: float  # v^δ
+    b: float
+    scale: float  # min(1, η/τ)
+    bounded: float  # 1 if τ > η
+
+
+class TwoSteps(NamedTuple):
+    """A step and the one after it. A step that is yet to come has error 0 and decay 1."""
+
+    error: float  # δ′ − v^δ
+    decay: float  # γλ
+    next_error: float
+    next_decay: float
+
+
+class Replay(NamedTuple):
+    """A step size that is being stepped through the history."""
+
+    alpha: float
+    push: float  # θp
+    time: int
+    slot: int
+
+
+PAIR_SIZE, STAMP, ALPHA = len(Pair._fields), *map(Pair._fields.index, ("stamp", "alpha"))
+QUAD = 4  # the size of the last three records
+TOTALS = len(Sums._fields)  # a row of the ledger is a Sums and then a Totals
+ROW_SIZE = TOTALS + QUAD
+# A stamp is a row's place. Time t of an epoch has two rows, for p ≥ 0 and p < 0.
+NEVER_ACTIVE, AT_REST, FIRST_ROW = 0, ROW_SIZE, 2 * ROW_SIZE
+
+SCALARS = np.dtype(
+    [
+        ("n_features", "i8"),
+        ("n_actions", "i8"),
+        ("lambda_", "f8"),
+        ("initial_step_size", "f8"),  # α_init; 0 until the first features decide it
+        ("meta_step_size", "f8"),  # θ
+        ("max_step_size", "f8"),  # η
+        ("min_step_size", "f8"),  # η_min
+        ("log_step_size_decay", "f8"),  # ln ε
+        ("reset_when_bounded", "i8"),
+        ("v_old", "f8"),
+        ("in_episode", "i8"),
+        ("diverged", "i8"),
+        ("updates", "i8"),
+        ("time", "i8"),  # steps since the last sweep
+        ("oldest_row", "i8"),  # the rows before it have decayed to nothing
+        ("ledger_work", "i8"),  # rows updated since the last sweep
+        ("n_live", "i8"),
+    ]
+)
+
+
+class Ledger(NamedTuple):
+    rows: np.ndarray
+    steps: np.ndarray  # δ′ and γλ, by time
+    history: np.ndarray  # a TwoSteps for each time
+
+
+class Work(NamedTuple):
+    """Indexed by *slot*, a pair's position in one visit. It holds nothing between steps."""
+
+    places: np.ndarray
+    phi: np.ndarray
+    alpha: np.ndarray
+    old_alpha: np.ndarray
+    push: np.ndarray
+    stamps: np.ndarray
+    too_far: np.ndarray  # the slots whose step sizes need a replay
+    replays: np.ndarray

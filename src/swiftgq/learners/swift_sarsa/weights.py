@@ -1,0 +1,158 @@
+"""Swift-Sarsa's weights, at a cost that follows the active features.
+
+Every step adds δ′z to every weight and decays every trace. Two scalars carry both:
+
+    w = W + gain·Z        z = scale·Z
+
+So an action value is a plain sum. Before the scale gets small enough to cost digits, `_rebase`
+folds both scalars into W and Z. A step's new traces z^δ change no weight until the next step's
+values have been read, so they wait until then, and are added together with the −z^δ·v^δ term.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from swiftgq.features.vector import Features, value_at
+from swiftgq.jit import inline, subroutine
+from swiftgq.jit.simd.lanes import counting, neighbours, where, zeros
+from swiftgq.jit.simd.memory import aligned_zeros, load, load_int, prefetch, store
+from swiftgq.learners.swift_sarsa.state import LOOKAHEAD, PADDING
+
+SMALLEST_SCALE = 1e-3
+NEGLIGIBLE = np.float32(1e-24)  # a trace below this is dropped
+GROUP = 4  # actions whose values are summed together
+_LANES = 2 * GROUP
+_BLOCK = 16  # features whose W and Z are summed before they are combined, which cancels digits
+
+SCALARS = np.dtype(
+    [("gain", "f8"), ("scale", "f8"), ("stride", "i8"), ("n_waiting", "i8"), ("n_traced", "i8")]
+)
+
+
+class Weights(NamedTuple):
+    scalars: np.ndarray
+    numbers: np.ndarray  # feature by feature, W and Z for each action
+    waiting: np.ndarray  # the places of the latest step's pairs
+    unscaled: np.ndarray  # and their e^β·φ
+    traced: np.ndarray  # the places whose Z is not zero, unless n_traced says they do not fit
+    sums: np.ndarray  # work space
+    kept: np.ndarray
+
+
+def new_weights(n_features: int, n_actions: int) -> Weights:
+    stride = 2 * n_actions if n_actions <= 2 else -(-n_actions // GROUP) * _LANES
+    few = n_features * n_actions // 8  # more than these are quicker to rebase with all the others
+    scalars = np.zeros(1, SCALARS)
+    scalars[["scale", "stride"]] = 1, stride
+    return Weights(
+        scalars,
+        numbers=aligned_zeros((n_features * stride + _LANES,)),
+        waiting=aligned_zeros((n_features + PADDING,), np.int32),
+        unscaled=aligned_zeros((n_features + PADDING,)),
+        traced=np.zeros(few + 1, np.uint32),
+        sums=aligned_zeros((stride + _LANES,)),
+        kept=np.zeros(few + 1, np.float32),
+    )
+
+
+@subroutine
+def action_values(weights: Weights, features: Features, out: np.ndarray) -> None:
+    """v[a] = Σ w[a, i]·φ[i]."""
+    (indices, values), numbers, sums = features, weights.numbers, weights.sums
+    s, n, width = weights.scalars[0], len(indices), 2 * len(out)
+    stride, factors = s.stride, where((counting(0, _LANES) & 1) == 0, 1, s.gain)
+    for group in range(0, width, _LANES):
+        store(sums, group, zeros(_LANES))
+    for first in range(0, n, _BLOCK):
+        for group in range(0, width, _LANES):
+            block = zeros(_LANES)
+            if first + _BLOCK + LOOKAHEAD <= n:
+                for i in range(_BLOCK):
+                    j = np.uint64(first + i)
+                    prefetch(numbers, indices[j + np.uint64(LOOKAHEAD)] * stride + group)
+                    block += load(numbers, indices[j] * stride + group, _LANES) * value_at(values, j)
+            else:
+                for k in range(first, min(first + _BLOCK, n)):
+                    block += load(numbers, indices[k] * stride + group, _LANES) * value_at(values, k)
+            block *= factors
+            store(sums, group, load(sums, group, _LANES) + (block + neighbours(block)))
+    for action in range(len(out)):
+        out[action] = sums[2 * action]
+
+
+@inline
+def hold(weights: Weights, features: Features, action: int) -> None:
+    """Note which pairs wait for their traces. The caller fills in `unscaled`."""
+    s, indices = weights.scalars[0], features.indices
+    s.n_waiting, stride = len(indices), s.stride
+    for j in range(len(indices)):
+        weights.waiting[j] = indices[j] * stride + 2 * action
+
+
+@subroutine
+def add_waiting(weights: Weights, scale: float, b: float, v_delta: float) -> None:
+    """z ← z + z^δ(1 − b) and w ← w − z^δ·v^δ, where z^δ = scale·e^β·φ."""
+    s, numbers = weights.scalars[0], weights.numbers
+    to_trace = np.float32(scale * (1 - b) / s.scale)
+    to_weight = -s.gain * to_trace - scale * v_delta
+    change = where(counting(0, 2) == 0, to_weight, to_trace)
+    n_traced, n_waiting = s.n_traced, s.n_waiting
+    if n_traced + n_waiting < len(weights.traced):
+        for slot in range(n_waiting):
+            weights.traced[np.uint64(n_traced)] = place = load_int(weights.waiting, slot)
+            n_traced += numbers[np.uint64(place + 1)] == 0
+    else:
+        n_traced = len(weights.traced)
+    for slot in range(n_waiting):
+        prefetch(numbers, load_int(weights.waiting, slot + LOOKAHEAD))
+        place = load_int(weights.waiting, slot)
+        store(numbers, place, load(numbers, place, 2) + change * weights.unscaled[slot])
+    s.n_traced, s.n_waiting = n_traced, 0
+
+
+@inline
+def _fold(numbers: np.ndarray, place: int, gain: float, scale: float) -> float:
+    """W ← W + gain·Z. Returns the new Z."""
+    trace = numbers[place + 1]
+    numbers[place] += gain * trace
+    return trace * scale if abs(trace * scale) > NEGLIGIBLE else np.float32(0)
+
+
+@subroutine
+def _rebase(weights: Weights) -> None:
+    s, numbers, traced = weights.scalars[0], weights.numbers, weights.traced
+    gain, scale, kept = np.float32(s.gain), np.float32(s.scale), 0
+    if s.n_traced < len(traced):
+        for j in range(s.n_traced):  # Z stays 0 until the end, in case a place is listed twice
+            traced[kept] = place = np.int64(traced[j])
+            weights.kept[kept] = _fold(numbers, place, gain, scale)
+            numbers[place + 1] = 0
+            kept += weights.kept[kept] != 0
+        for j in range(kept):
+            numbers[traced[j] + 1] = weights.kept[j]
+    else:
+        for pair in range(len(numbers) // 2):
+            numbers[2 * pair + 1] = trace = _fold(numbers, 2 * pair, gain, scale)
+            kept += trace != 0
+        kept = _relist(weights) if 2 * kept < len(traced) else len(traced)
+    s.gain, s.scale, s.n_traced = 0.0, 1.0, kept
+
+
+@inline
+def _relist(weights: Weights) -> int:
+    listed = 0
+    for pair in range(len(weights.numbers) // 2):
+        weights.traced[listed] = 2 * pair
+        listed += weights.numbers[2 * pair + 1] != 0
+    return listed
+
+
+@inline
+def add_error(weights: Weights, error: float, decay: float) -> None:
+    """w ← w + δ′z and z ← γλz, for every pair."""
+    s = weights.scalars[0]
+    s.gain += error * s.scale
+    s.scale *= decay
+    if s.scale < SMALLEST_SCALE:
+        _rebase(weights)
