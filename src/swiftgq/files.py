@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -49,10 +48,13 @@ def read_archive(path: Path, kind: Kind) -> tuple[dict[str, Any], dict[str, np.n
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
             about = json.loads(arrays.pop("about").item())
             found, version = about["kind"], about["format_version"]
-        except (BadZipFile, EOFError, KeyError, NotImplementedError, OSError, ValueError) as error:
+            known = type(version) is int and version > 0
+        except Exception as error:  # the readers of zip, npy and JSON fail in many ways
             raise ValueError(f"{path} is damaged, or is not a saved {kind.name}: {error}") from None
     if found != kind.name:
         raise ValueError(f"{path} holds a {found}, not a {kind.name}")
+    if not known:
+        raise ValueError(f"{path} is damaged: its format version is {version!r}")
     if version > kind.version:
         raise ValueError(f"{path} has format version {version}: it needs a newer swiftgq")
     return about, arrays

@@ -5,47 +5,53 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from swiftgq.compiled import kernel
-from swiftgq.environments.operant import Benchmark, act, new_benchmark, observe
-from swiftgq.library.checks import whole
+from swiftgq.checks import whole
+from swiftgq.environments.conditioning import OperantConditioning
+from swiftgq.training.adapters import advance_task, reset_task
 
 
-@kernel
-def _step(benchmark: Benchmark, rng: np.random.Generator, action: int) -> tuple[int, float]:
-    act(benchmark, action)
-    active, reward = observe(benchmark, rng)
-    return len(active), reward
+class _Active:
+    """`info["active"]` must not be an array: vector environments would stack those of different
+    lengths."""
 
 
 class OperantConditioningEnv(gymnasium.Env):
     """A continuing task: it never terminates. `info["active"]` lists the observation's ones."""
 
-    def __init__(self, n_features: int = 60_000, n_cues: int = 2, n_action_bits: int = 2) -> None:
-        n_action_bits = whole("n_action_bits", n_action_bits, 1, 30)
-        self._n_cues = whole("n_cues", n_cues, 1, n_action_bits)
-        self._n_features = whole("n_features", n_features, n_action_bits + 1, 2**30)
-        self._n_actions = 2**n_action_bits
-        self._benchmark: Benchmark | None = None
-        self.observation_space = gymnasium.spaces.MultiBinary(self._n_features)
-        self.action_space = gymnasium.spaces.Discrete(self._n_actions)
+    def __init__(
+        self,
+        n_features: int = 60_000,
+        n_cues: int = 2,
+        n_action_bits: int = 2,
+        render_mode: None = None,
+    ) -> None:
+        if render_mode is not None:
+            raise ValueError(f"render_mode must be None, not {render_mode!r}: nothing is drawn")
+        self._task, self._started = OperantConditioning(n_features, n_cues, n_action_bits), False
+        self.observation_space = gymnasium.spaces.MultiBinary(self._task.n_features)
+        self.action_space = gymnasium.spaces.Discrete(self._task.n_actions)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
-        self._benchmark = new_benchmark(self._n_features, self._n_cues, self.np_random)
-        observation, *_, info = self.step(0)
-        return observation, info
+        reset_task(self._task.state, self.np_random)
+        self._started = True
+        return self._seen()
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        if self._benchmark is None:
+        if not self._started:
             raise gymnasium.error.ResetNeeded("call reset before step")
-        action = whole("action", action, 0, self._n_actions - 1)
-        count, reward = _step(self._benchmark, self.np_random, action)
-        active = self._benchmark.active[:count].astype(np.int64)
-        observation = np.zeros(self._n_features, np.int8)
+        action = whole("action", action, 0, self._task.n_actions - 1)
+        outcome = advance_task(self._task.state, action, self.np_random)
+        observation, info = self._seen()
+        return observation, *outcome, info
+
+    def _seen(self) -> tuple[np.ndarray, dict[str, Any]]:
+        active = self._task.state.observe().indices.astype(np.int64)
+        observation = np.zeros(self._task.n_features, np.int8)
         observation[active] = 1
-        return observation, reward, False, False, {"active": active}
+        return observation, {"active": _Active(active)}
 
 
 gymnasium.register("swiftgq/OperantConditioning-v0", f"{__name__}:OperantConditioningEnv")

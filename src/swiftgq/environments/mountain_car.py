@@ -1,10 +1,12 @@
 """Mountain Car, as in Sutton and Barto (2018), Example 10.1. Every step pays −1."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from swiftgq.compiled import inline
+from swiftgq.environments.task import Task
+from swiftgq.jit import inline
 
 N_ACTIONS = 3  # push left, coast, push right
 LOW, HIGH = (-1.2, -0.07), (0.6, 0.07)  # position and velocity
@@ -26,3 +28,26 @@ def move(car: tuple[float, float], action: int) -> tuple[tuple[float, float], bo
     if position == LOW[0] and velocity < 0:
         velocity = 0.0
     return (position, velocity), position >= GOAL and velocity >= 0
+
+
+class Car(NamedTuple):
+    car: np.ndarray  # position and velocity
+
+    def reset(self, rng: np.random.Generator) -> None:
+        self.car[0], self.car[1] = start(rng)
+
+    def advance(self, action: int, rng: np.random.Generator) -> tuple[float, bool, bool]:
+        (self.car[0], self.car[1]), arrived = move((self.car[0], self.car[1]), action)
+        return -1.0, arrived, False
+
+    def observe(self) -> np.ndarray:
+        return self.car
+
+
+class MountainCar(Task):
+    """Gymnasium's MountainCar-v0, compiled."""
+
+    n_actions, step_limit, low, high = N_ACTIONS, 200, LOW, HIGH
+
+    def __init__(self) -> None:
+        self.state = Car(np.zeros(2))

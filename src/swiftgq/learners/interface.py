@@ -1,4 +1,8 @@
-"""What the control loop asks of a learner's state: a NamedTuple with these four methods."""
+"""What the loops ask of a learner's state, which is a NamedTuple with methods of these names.
+
+Control needs `evaluate`, `update`, `finish` and `forget`. Prediction needs `learn_from`, `forget`
+and `read_weights`.
+"""
 
 from typing import Any, NamedTuple
 
@@ -18,6 +22,18 @@ class Step(NamedTuple):
     values: np.ndarray  # of each action, before this step's update; −∞ for a masked one
     behaviour: np.ndarray  # the probability that each action had
     target: np.ndarray  # the same under the target policy, or empty for the learner's own
+
+
+class Transition(NamedTuple):
+    """One step of a fixed policy. Both next vectors are empty where an episode ends."""
+
+    features: Features  # φ
+    reward: float
+    next_features: Features  # φ′
+    expected_features: Features  # φ̄′
+    gamma: float
+    sigma: float
+    kappa: float  # κ′
 
 
 @generic
@@ -42,3 +58,14 @@ def finish(learner: Any, reward: float) -> float:
 def forget(learner: Any) -> None:
     """Clear the traces and change no weight."""
     raise NotImplementedError("a learner needs the method forget")
+
+
+@generic
+def learn_from(learner: Any, transition: Transition, factors: tuple[float, float]) -> float:
+    """Learn, with these factors on the step sizes α and β. Returns the TD error, as above."""
+    raise NotImplementedError("a learner needs the method learn_from")
+
+
+@generic
+def read_weights(learner: Any, out: np.ndarray) -> None:
+    raise NotImplementedError("a learner needs the method read_weights")

@@ -40,8 +40,18 @@ class Weights(NamedTuple):
     kept: np.ndarray
 
 
+def _stride(n_actions: int) -> int:
+    """Whole groups keep a feature within as few cache lines as can be."""
+    return 2 * n_actions if n_actions <= 2 else -(-n_actions // GROUP) * _LANES
+
+
+def by_pair(numbers: np.ndarray, n_actions: int, n_features: int) -> np.ndarray:
+    """A view of W and Z, each by action and feature."""
+    return numbers[:-_LANES].reshape(n_features, -1, 2)[:, :n_actions].T
+
+
 def new_weights(n_features: int, n_actions: int) -> Weights:
-    stride = 2 * n_actions if n_actions <= 2 else -(-n_actions // GROUP) * _LANES
+    stride = _stride(n_actions)
     few = n_features * n_actions // 8  # more than these are quicker to rebase with all the others
     scalars = np.zeros(1, SCALARS)
     scalars[["scale", "stride"]] = 1, stride
@@ -79,6 +89,16 @@ def action_values(weights: Weights, features: Features, out: np.ndarray) -> None
             store(sums, group, load(sums, group, _LANES) + (block + neighbours(block)))
     for action in range(len(out)):
         out[action] = sums[2 * action]
+
+
+@inline
+def read_weights(weights: Weights, out: np.ndarray) -> None:
+    """w, by action and feature."""
+    s = weights.scalars[0]
+    for feature in range(out.shape[1]):
+        for action in range(out.shape[0]):
+            place = feature * s.stride + 2 * action
+            out[action, feature] = weights.numbers[place] + s.gain * weights.numbers[place + 1]
 
 
 @inline

@@ -1,0 +1,121 @@
+"""The operant conditioning benchmark (arXiv:2507.19539, Section 3).
+
+The first `n_cues` of `n_features` binary features are cues and the rest are distractors. Cue i pays
+1, after a delay, for the action with only bit i set: action 2**i. What is observed does not depend
+on the actions taken.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from swiftgq.checks import whole
+from swiftgq.environments.task import Task
+from swiftgq.features.vector import Features
+from swiftgq.jit import inline, subroutine
+from swiftgq.jit.simd.lanes import Lanes, count, lane, running_sum, to_float, to_int
+from swiftgq.jit.simd.maths import log
+from swiftgq.jit.simd.memory import aligned_zeros, load, store
+
+DELAYS = (4, 6)  # from cue to reward, inclusive
+INTERVALS = (50, 70)  # from cue to cue, inclusive
+START_DENSITY, DENSITY_STEP, MIN_DENSITY, MAX_DENSITY = 0.05, 1e-4, 0.01, 0.1  # μ
+BEST_REWARD = 2 / sum(INTERVALS)
+_DRAWS = 64  # gaps drawn at once
+
+_SCALARS = np.dtype(
+    [
+        ("n_features", "i8"),
+        ("n_cues", "i8"),
+        ("density", "f8"),
+        ("until_cue", "i8"),
+        ("until_reward", "i8"),
+        ("cue", "i8"),  # the cue now showing, or −1
+        ("earned", "i8"),
+        ("n_active", "i8"),
+    ]
+)
+
+
+def random_reward(n_action_bits: int) -> float:
+    """What a uniformly random policy earns a step."""
+    return BEST_REWARD / 2**n_action_bits
+
+
+class Benchmark(NamedTuple):
+    scalars: np.ndarray
+    noise: np.ndarray  # xoshiro128+ generators, for the distractors
+    active: np.ndarray  # the latest observation, and room to overrun it
+
+    def reset(self, rng: np.random.Generator) -> None:
+        s = self.scalars[0]
+        s.density, s.until_cue, s.earned = START_DENSITY, _between(INTERVALS, rng), False
+        for i in range(len(self.noise)):
+            self.noise[i] = _between((-(2**31), 2**31 - 1), rng)
+        _show_next(self, rng)
+
+    def advance(self, action: int, rng: np.random.Generator) -> tuple[float, bool, bool]:
+        s = self.scalars[0]
+        if s.cue >= 0:
+            s.earned = action == 1 << s.cue
+        return _show_next(self, rng), False, False
+
+    def observe(self) -> Features:
+        return Features(self.active[: self.scalars[0]["n_active"]], None)
+
+
+class OperantConditioning(Task):
+    """The benchmark as a compiled task. It has no episodes, and its observations are features."""
+
+    n_features: int
+
+    def __init__(self, n_features: int = 60_000, n_cues: int = 2, n_action_bits: int = 2) -> None:
+        n_action_bits = whole("n_action_bits", n_action_bits, 1, 30)
+        self.n_features = whole("n_features", n_features, n_action_bits + 1, 2**30)
+        self.n_actions = 2**n_action_bits
+        scalars = np.zeros(1, _SCALARS)
+        scalars[["n_features", "n_cues"]] = self.n_features, whole("n_cues", n_cues, 1, n_action_bits)
+        active = aligned_zeros((self.n_features + 2 * _DRAWS,), np.int32)
+        self.state = Benchmark(scalars, aligned_zeros((4 * _DRAWS,), np.int32), active)
+
+
+@inline
+def _between(bounds: tuple[int, int], rng: np.random.Generator) -> int:
+    return bounds[0] + int(rng.random() * (bounds[1] - bounds[0] + 1))
+
+
+@inline
+def _uniforms(noise: np.ndarray) -> Lanes:
+    """Draws from (0, 1), by Blackman and Vigna's xoshiro128+."""
+    a, b = load(noise, 0, _DRAWS), load(noise, _DRAWS, _DRAWS)
+    c, d = load(noise, 2 * _DRAWS, _DRAWS), load(noise, 3 * _DRAWS, _DRAWS)
+    bits = a + d
+    c, d = c ^ a, d ^ b
+    store(noise, 0, (a ^ d, b ^ c, c ^ (b << 9), (d << 11) | (d >> 21)))
+    return (to_float(bits >> 9) + 0.5) * 2.0**-23
+
+
+@subroutine
+def _show_next(benchmark: Benchmark, rng: np.random.Generator) -> float:
+    """Draw the next active features, in order. Returns the reward that comes with them."""
+    s, active = benchmark.scalars[0], benchmark.active
+    s.until_reward -= 1
+    s.until_cue -= 1
+    reward = float(s.earned and s.until_reward == 0)
+    s.cue = -1
+    if s.until_cue == 0:
+        s.cue = active[0] = _between((0, s.n_cues - 1), rng)
+        s.until_cue, s.until_reward = _between(INTERVALS, rng), _between(DELAYS, rng)
+
+    # The gaps between active distractors are geometric: draw those, not a coin for each.
+    scale = 1 / math.log1p(-s.density)
+    n_active, last, n_features = int(s.cue >= 0), s.n_cues - 1, s.n_features
+    while last < n_features:
+        offsets = running_sum(to_int(log(_uniforms(benchmark.noise)) * scale) + 1)
+        store(active, n_active, offsets + last)
+        n_active += count(offsets + last < n_features)
+        last += lane(offsets, _DRAWS - 1)
+    s.density = min(max(s.density + DENSITY_STEP * rng.standard_normal(), MIN_DENSITY), MAX_DENSITY)
+    s.n_active = n_active
+    return reward

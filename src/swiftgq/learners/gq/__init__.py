@@ -1,0 +1,1 @@
+"""GQ(σ,λ): its kernel, the class for fixed policies, and the control learners built on it."""

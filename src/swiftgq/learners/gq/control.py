@@ -1,0 +1,110 @@
+"""GQ(σ,λ) and its relatives for control: the kernel, with a weight for each action and feature."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swiftgq.features.tiles import mix
+from swiftgq.features.vector import Features, value_at
+from swiftgq.jit import by_type, inline, subroutine
+from swiftgq.learners.gq.kernel import OMEGA, THETA, GQState, add, arrive, depart, value
+from swiftgq.learners.interface import Step, forget
+from swiftgq.learners.policies import best_of, epsilon_greedy_probabilities
+from swiftgq.learners.traces import weight_of
+
+# The target policy: ε-greedy, the behaviour policy, or greedy with ties going to the action taken.
+EPSILON_GREEDY, BEHAVIOUR, GREEDY = range(3)
+RULE = np.dtype(
+    [(name, "f8") for name in ("sigma", "sigma_spread", "target_exploration_rate")]
+    + [(name, "i8") for name in ("n_features", "family", "target", "draws", "n_departed")]
+)
+
+
+class ControlState(NamedTuple):
+    scalars: np.ndarray  # those of `gq`
+    gq: GQState
+    rule: np.ndarray
+    departed: np.ndarray  # the weights whose ω the latest departure lowered
+    taken: np.ndarray  # and by how much
+    target: np.ndarray  # work space
+
+    def evaluate(self, features: Features, out: np.ndarray) -> None:
+        for action in range(len(out)):
+            out[action] = value(self.gq, *_of_action(self, features, action))
+
+    def update(self, step: Step) -> float:
+        error = _arrive(self, step) if self.scalars[0].in_episode else 0.0
+        (indices, values), offset = features = _of_action(self, step.features, step.action)
+        taken = depart(self.gq, *features)
+        self.rule[0].n_departed = len(indices) if taken else 0
+        if taken:
+            for j in range(len(indices)):
+                self.departed[j], self.taken[j] = offset + indices[j], taken * value_at(values, j)
+        return error
+
+    def finish(self, reward: float) -> float:
+        error = math.nan if self.scalars[0].diverged else 0.0
+        if self.scalars[0].in_episode:
+            error = arrive(self.gq, reward, 0.0, (0.0, 0.0), 1.0, 0.0)[0]
+        forget(self.gq)
+        return error
+
+    def forget(self) -> None:
+        if self.scalars[0].in_episode:  # the latest transition will never end
+            add(self.gq, OMEGA, Features(self.departed[: self.rule[0].n_departed], self.taken), 0, 1)
+        forget(self.gq)
+
+
+@by_type
+def _of_action(state: Any, features: Any, action: Any) -> Any:
+    """An action's features, and the weight that they count from. Indices with a row for each
+    action name the weights themselves, so that actions can share them."""
+    if getattr(features[0], "ndim", 1) == 2:
+        return lambda state, features, action: (Features(features[0][action], features[1]), 0)
+    return lambda state, features, action: (features, action * state.rule[0].n_features)
+
+
+@inline
+def _uniform(rule: Any) -> float:
+    rule.draws += 1
+    return (np.int64(mix(mix(np.uint64(rule.draws))) >> np.uint64(11)) + 0.5) * 2.0**-53
+
+
+@subroutine
+def _dynamic_sigma(rule: Any) -> float:
+    normal = math.sqrt(-2 * math.log(_uniform(rule))) * math.cos(2 * math.pi * _uniform(rule))
+    return min(max(rule.sigma + rule.sigma_spread * normal, 0.0), 1.0)
+
+
+@inline
+def _target_policy(state: ControlState, step: Step) -> np.ndarray:
+    rule, values = state.rule[0], step.values
+    if len(step.target):
+        return step.target
+    if rule.target == BEHAVIOUR:
+        return step.behaviour
+    epsilon_greedy_probabilities(values, rule.target_exploration_rate, state.target)
+    if rule.target == GREEDY and values[step.action] == best_of(values)[0]:
+        for action in range(len(values)):
+            state.target[action] = action == step.action
+    return state.target
+
+
+@inline
+def _arrive(state: ControlState, step: Step) -> float:
+    rule, target, taken = state.rule[0], _target_policy(state, step), step.action
+    kappa = weight_of(rule.family, target[taken], step.behaviour[taken])
+    sigma, expected = 1.0, 0.0
+    if target[taken] < 1:  # otherwise φ̄′ = φ′, and every σ acts like σ = 1
+        sigma = _dynamic_sigma(rule) if rule.sigma_spread else rule.sigma
+        for action in range(len(target)):
+            expected += target[action] * step.values[action] if target[action] else 0.0
+    values = step.values[taken], expected
+    error, along_next, along_expected = arrive(state.gq, step.reward, step.gamma, values, sigma, kappa)
+    add(state.gq, THETA, *_of_action(state, step.features, taken), along_next)
+    if along_expected:
+        for action in range(len(target)):
+            amount = along_expected * target[action]
+            add(state.gq, THETA, *_of_action(state, step.features, action), amount)
+    return error

@@ -1,0 +1,1 @@
+"""Swift-Sarsa: its state, its kernel, its files and its classes."""

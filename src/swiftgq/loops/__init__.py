@@ -1,0 +1,1 @@
+"""The compiled loops, each written once for any learner and task."""

@@ -1,0 +1,1 @@
+"""One call that trains any learner on any task."""

@@ -1,0 +1,118 @@
+"""Python objects as parts of the control loop."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from swiftgq.checks import LARGEST_VALUE, DivergenceError, number, vector
+from swiftgq.environments.task import advance, reset
+from swiftgq.jit import kernel
+from swiftgq.learners.agent import Agent
+from swiftgq.learners.interface import Step
+from swiftgq.learners.policies import allowed_by, choose
+
+
+@kernel
+def _choose(policy: Any, values: np.ndarray, uniform: float, probabilities: np.ndarray) -> int:
+    return choose(policy, values, uniform, probabilities)
+
+
+@kernel
+def reset_task(state: Any, rng: np.random.Generator) -> None:
+    reset(state, rng)
+
+
+@kernel
+def advance_task(state: Any, action: int, rng: np.random.Generator) -> tuple[float, bool, bool]:
+    return advance(state, action, rng)
+
+
+class PythonPolicy:
+    def __init__(self, policy: Any) -> None:
+        self._policy = policy
+
+    def choose(self, values: np.ndarray, uniform: float, probabilities: np.ndarray) -> int:
+        return _choose(self._policy, values, uniform, probabilities)
+
+
+class PythonCoder:
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.encode = function
+
+
+class PythonLearner:
+    """Any object with `action_values`, `learn`, `end_episode` and `reset_traces`."""
+
+    def __init__(self, agent: Any) -> None:
+        self._agent = agent
+        # Only these look at the other actions, and so need the mask and the probabilities.
+        self._told_policy = isinstance(agent, Agent) and agent.weighs_actions
+
+    def evaluate(self, features: Any, out: np.ndarray) -> None:
+        values = self._agent.action_values(features)
+        if type(values) is not np.ndarray or values.shape != out.shape:
+            values = vector("the agent's action_values", values, len(out))
+        out[:] = values
+        if not math.isfinite(sum(out.tolist())):
+            raise DivergenceError("the agent has diverged: its action values are not finite")
+
+    def update(self, step: Step) -> float:
+        told: dict[str, Any] = {}
+        if self._told_policy:
+            told = {"mask": step.values > -math.inf, "behaviour": step.behaviour}
+        self._agent.learn(step.features, step.reward, step.action, **told)
+        return 0.0
+
+    def finish(self, reward: float) -> float:
+        self._agent.end_episode(reward)
+        return 0.0
+
+    def forget(self) -> None:
+        self._agent.reset_traces()
+
+
+class PythonTask:
+    """A compiled task, stepped from Python."""
+
+    def __init__(self, state: Any) -> None:
+        self._state = state
+
+    def reset(self, rng: np.random.Generator) -> None:
+        reset_task(self._state, rng)
+
+    def advance(self, action: int, rng: np.random.Generator) -> tuple[float, bool, bool]:
+        return advance_task(self._state, action, rng)
+
+    def observe(self) -> Any:
+        seen = self._state.observe()  # a view, which the next step overwrites
+        return seen.copy() if isinstance(seen, np.ndarray) else (seen[0].copy(), seen[1])
+
+
+class GymnasiumTask:
+    """It is seeded at its first reset only, so that its episodes differ."""
+
+    def __init__(self, env: Any) -> None:
+        self._env, self._seeded, self._first_action = env, False, int(env.action_space.start)
+        self._observation: Any = None
+        self._info: Mapping[str, Any] = {}
+
+    def reset(self, rng: np.random.Generator) -> None:
+        seed, self._seeded = None if self._seeded else int(rng.integers(2**31)), True
+        self._observation, self._info = self._env.reset(seed=seed)
+
+    def advance(self, action: int, rng: np.random.Generator) -> tuple[float, bool, bool]:
+        step = self._env.step(self._first_action + action)
+        self._observation, reward, terminated, truncated, self._info = step
+        if type(reward) is not float:
+            reward = number("the environment's reward", reward, -LARGEST_VALUE, LARGEST_VALUE)
+        return reward, bool(terminated), bool(truncated)
+
+    def observe(self) -> Any:
+        return self._observation
+
+    def restrict(self, values: np.ndarray) -> None:
+        for holder in self._info, self._observation:
+            if isinstance(holder, dict) and "action_mask" in holder:
+                values[~allowed_by(holder["action_mask"], len(values))] = -math.inf
