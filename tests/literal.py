@@ -92,16 +92,57 @@ class LiteralGQ:
 
     def __init__(self, initial_weights, *, gamma, lambda_, alpha, beta):
         self.gamma, self.lambda_, self.alpha, self.beta = gamma, lambda_, alpha, beta
-        self.theta = np.array(initial_weights, float)
+        self.theta, self.decay = np.array(initial_weights, float), 0
         self.omega, self.e = np.zeros((2, len(self.theta)))
 
-    def learn(self, phi, reward, next_phi, expected, sigma):
-        gamma, lambda_, theta, omega = self.gamma, self.lambda_, self.theta, self.omega
-        e = self.e = lambda_ * gamma * self.e + phi
+    def learn(self, phi, reward, next_phi, expected, sigma, kappa=1):
+        """A trace weight κ′ scales the λ of the next step."""
+        gamma, lambda_, theta, omega = self.gamma, self.lambda_ * kappa, self.theta, self.omega
+        e = self.e = self.decay * self.e + phi
+        self.decay = lambda_ * gamma
         target = sigma * theta @ next_phi + (1 - sigma) * theta @ expected
         delta = reward + gamma * target - theta @ phi
         v = sigma * (1 - lambda_) * np.outer(next_phi, e)
         v += (1 - sigma) * np.outer(expected - lambda_ * next_phi, e)
         self.theta = theta + self.alpha * (delta * e - gamma * v @ omega)
         self.omega = omega + self.beta * (delta * e - phi * (omega @ phi))
+        return delta
+
+
+class LiteralControl:
+    """The textbook control algorithms, each written out on its own over dense features.
+
+    `learn` takes one whole transition: x and x′ are of the states, and π and μ are at x′.
+    """
+
+    def __init__(self, name, n_features, n_actions, *, gamma, lambda_, alpha, beta=0.0, sigma=0.0):
+        self.name, self.gamma, self.lambda_ = name, gamma, lambda_
+        self.alpha, self.beta, self.sigma = alpha, beta, sigma
+        self.w, self.omega, self.e = np.zeros((3, n_actions, n_features))
+
+    def learn(self, x, a, reward, next_x, next_a, pi, mu):
+        phi, following = np.zeros((2, *self.w.shape))
+        phi[a], following[next_a], q = x, next_x, self.w @ next_x
+        expected = np.outer(pi, next_x)
+        if self.name == "Sarsa":
+            bootstrap, kept = q[next_a], 1
+        elif self.name == "ExpectedSarsa":
+            bootstrap, kept = mu @ q, 1
+        elif self.name == "WatkinsQ":
+            bootstrap, kept = q.max(), q[next_a] == q.max()
+        elif self.name == "GQControl":
+            expected = self.sigma * following + (1 - self.sigma) * expected
+            bootstrap, kept = self.sigma * q[next_a] + (1 - self.sigma) * pi @ q, 1
+        else:
+            ratio = pi[next_a] / mu[next_a]
+            kept = {"TreeBackup": pi[next_a], "Retrace": min(1, ratio), "GQLambda": ratio}[
+                self.name
+            ]
+            bootstrap = pi @ q
+        delta = reward + self.gamma * bootstrap - self.w[a] @ x
+        self.e += phi
+        correction = (expected - self.lambda_ * kept * following) * (self.e * self.omega).sum()
+        self.w += self.alpha * (delta * self.e - self.gamma * correction)
+        self.omega += self.beta * (delta * self.e - phi * (self.omega * phi).sum())
+        self.e *= self.gamma * self.lambda_ * kept
         return delta

@@ -57,8 +57,10 @@ def test_the_expected_update_is_minus_the_gradient_of_the_mspbe(sigma, lambda_):
     omega = np.linalg.solve(objective.m, objective.a @ theta + objective.b)
     update = np.zeros(2)
     for pair, following in np.argwhere(chain > 0):
-        learner = GQSigmaLambda(2, lambda_=lambda_, sigma=sigma, alpha=1, initial_weights=theta)
-        state, earlier = learner._state, traces[pair] - phi[pair]
+        learner = GQSigmaLambda(
+            2, lambda_=lambda_, sigma=sigma, alpha=1, beta=1, initial_weights=theta
+        )
+        state, earlier = learner.state, traces[pair] - phi[pair]
         state.records[1::4], state.records[2::4] = omega, earlier
         state.scalars[["trace_square", "trace_omega"]] = earlier @ earlier, earlier @ omega
         state_after = following // 2

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from literal import LiteralSwiftSarsa, TrueOnlineSarsa
 
 from swiftgq import SwiftSarsa
-from swiftgq.algorithms.swift_state import EPOCH
+from swiftgq.learners.swift_sarsa.state import EPOCH
 
 USUAL = {
     "gamma": 0.98,

@@ -4,33 +4,77 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from swiftgq.environments.acrobot import Acrobot
+    from swiftgq.environments.cart_pole import CartPole
+    from swiftgq.environments.conditioning import OperantConditioning
     from swiftgq.environments.finite import FiniteMDP
+    from swiftgq.environments.mountain_car import MountainCar
+    from swiftgq.errors import DivergenceError
     from swiftgq.exact import LinearModel
-    from swiftgq.library.checks import DivergenceError
-    from swiftgq.library.gq import GQSigmaLambda
-    from swiftgq.library.policies import epsilon_greedy, softmax
-    from swiftgq.library.swift_sarsa import SwiftSarsa
-    from swiftgq.library.tiles import TileCoder
+    from swiftgq.features.tiles import TileCoder
+    from swiftgq.learners.gq.agents import (
+        ExpectedSarsa,
+        GQControl,
+        GQLambda,
+        Retrace,
+        Sarsa,
+        TreeBackup,
+        WatkinsQ,
+    )
+    from swiftgq.learners.gq.prediction import GQSigmaLambda
+    from swiftgq.learners.policies import epsilon_greedy, softmax
+    from swiftgq.learners.swift_sarsa.agents import SwiftSarsa, TrueOnlineSarsa
+    from swiftgq.pipeline.runs import load_runs
+    from swiftgq.training.train import train
 
+__version__ = "0.2.0"
 HOMES = {
-    "DivergenceError": "swiftgq.library.checks",
+    "Acrobot": "swiftgq.environments.acrobot",
+    "CartPole": "swiftgq.environments.cart_pole",
+    "DivergenceError": "swiftgq.errors",
+    "ExpectedSarsa": "swiftgq.learners.gq.agents",
     "FiniteMDP": "swiftgq.environments.finite",
-    "GQSigmaLambda": "swiftgq.library.gq",
+    "GQControl": "swiftgq.learners.gq.agents",
+    "GQLambda": "swiftgq.learners.gq.agents",
+    "GQSigmaLambda": "swiftgq.learners.gq.prediction",
     "LinearModel": "swiftgq.exact",
-    "SwiftSarsa": "swiftgq.library.swift_sarsa",
-    "TileCoder": "swiftgq.library.tiles",
-    "epsilon_greedy": "swiftgq.library.policies",
-    "softmax": "swiftgq.library.policies",
+    "MountainCar": "swiftgq.environments.mountain_car",
+    "OperantConditioning": "swiftgq.environments.conditioning",
+    "Retrace": "swiftgq.learners.gq.agents",
+    "Sarsa": "swiftgq.learners.gq.agents",
+    "SwiftSarsa": "swiftgq.learners.swift_sarsa.agents",
+    "TileCoder": "swiftgq.features.tiles",
+    "TreeBackup": "swiftgq.learners.gq.agents",
+    "TrueOnlineSarsa": "swiftgq.learners.swift_sarsa.agents",
+    "WatkinsQ": "swiftgq.learners.gq.agents",
+    "epsilon_greedy": "swiftgq.learners.policies",
+    "load_runs": "swiftgq.pipeline.runs",
+    "softmax": "swiftgq.learners.policies",
+    "train": "swiftgq.training.train",
 }
 __all__ = [
+    "Acrobot",
+    "CartPole",
     "DivergenceError",
+    "ExpectedSarsa",
     "FiniteMDP",
+    "GQControl",
+    "GQLambda",
     "GQSigmaLambda",
     "LinearModel",
+    "MountainCar",
+    "OperantConditioning",
+    "Retrace",
+    "Sarsa",
     "SwiftSarsa",
     "TileCoder",
+    "TreeBackup",
+    "TrueOnlineSarsa",
+    "WatkinsQ",
     "epsilon_greedy",
+    "load_runs",
     "softmax",
+    "train",
 ]
 
 
@@ -42,4 +86,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

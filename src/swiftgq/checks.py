@@ -8,10 +8,6 @@ import numpy as np
 LARGEST_VALUE = 1e15  # of a feature, a reward or a step size: products of two fit float32
 
 
-class DivergenceError(ArithmeticError):
-    """The learner's numbers have overflowed, and it can learn no more."""
-
-
 def number(
     name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, above: bool = False
 ) -> float:

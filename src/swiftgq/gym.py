@@ -1,5 +1,6 @@
 """The operant conditioning benchmark as a Gymnasium environment."""
 
+from array import array
 from typing import Any
 
 import gymnasium
@@ -8,11 +9,6 @@ import numpy as np
 from swiftgq.checks import whole
 from swiftgq.environments.conditioning import OperantConditioning
 from swiftgq.training.adapters import advance_task, reset_task
-
-
-class _Active:
-    """`info["active"]` must not be an array: vector environments would stack those of different
-    lengths."""
 
 
 class OperantConditioningEnv(gymnasium.Env):
@@ -51,7 +47,8 @@ class OperantConditioningEnv(gymnasium.Env):
         active = self._task.state.observe().indices.astype(np.int64)
         observation = np.zeros(self._task.n_features, np.int8)
         observation[active] = 1
-        return observation, {"active": _Active(active)}
+        # Vector environments would try to stack NumPy arrays, whatever their lengths.
+        return observation, {"active": array("q", active.tobytes())}
 
 
 gymnasium.register("swiftgq/OperantConditioning-v0", f"{__name__}:OperantConditioningEnv")

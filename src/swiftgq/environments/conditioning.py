@@ -75,7 +75,10 @@ class OperantConditioning(Task):
         self.n_features = whole("n_features", n_features, n_action_bits + 1, 2**30)
         self.n_actions = 2**n_action_bits
         scalars = np.zeros(1, _SCALARS)
-        scalars[["n_features", "n_cues"]] = self.n_features, whole("n_cues", n_cues, 1, n_action_bits)
+        scalars[["n_features", "n_cues"]] = (
+            self.n_features,
+            whole("n_cues", n_cues, 1, n_action_bits),
+        )
         active = aligned_zeros((self.n_features + 2 * _DRAWS,), np.int32)
         self.state = Benchmark(scalars, aligned_zeros((4 * _DRAWS,), np.int32), active)
 

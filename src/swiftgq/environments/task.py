@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from swiftgq.features.tiles import TileCoder
-from swiftgq.jit import generic
+from swiftgq.jit import generic, generic_view
 
 
 @generic
@@ -20,7 +20,7 @@ def advance(task: Any, action: int, rng: np.random.Generator) -> tuple[float, bo
     raise NotImplementedError("a task needs the method advance")
 
 
-@generic
+@generic_view
 def observe(task: Any) -> Any:
     """The present observation: an array for a coder, or else `Features`."""
     raise NotImplementedError("a task needs the method observe")

@@ -36,13 +36,17 @@ def plain(name: str, features: Any, values: Any, n_features: int, *, usually_den
             if not usually_dense or n_features > 2:
                 raise ValueError(f"{name} could be dense, or could name every feature: {_REMEDY}")
         return moderate(name, array)
-    flags = array.size >= FEWEST_FLAGS and np.isin(array, (0, 1)).all()
+    flags = array.size >= FEWEST_FLAGS and array.min() >= 0 and array.max() <= 1
     fractions = array.dtype.kind == "f" and (array != np.floor(array)).any()
     if array.ndim != 1 or (array.dtype.kind == "b" and array.size) or flags or fractions:
         raise ValueError(
             f"{name} must be a dense vector or a mask of {n_features} entries, or a list of whole "
             f"indices, not {array.dtype.name} of shape {array.shape}"
-            + (": if these 0s and 1s are indices, give (indices, None)" if flags else "")
+            + (
+                ": if these 0s and 1s are indices, give (indices, None)"
+                if flags and not fractions
+                else ""
+            )
         )
     return _sparse(name, array, None, n_features)
 
@@ -84,7 +88,7 @@ def _sparse(name: str, indices: Any, values: Any, n_features: int) -> Any:
     given = numbers(of_indices, indices)
     if given.ndim != 1 or (given.dtype.kind == "b" and given.size):
         raise ValueError(f"{of_indices} must be a flat list of whole numbers, beside values")
-    exact = given.astype(np.float64)
+    exact = given.astype(np.float64) if given.dtype.kind == "f" else given
     wrong = (exact != np.floor(exact)) | (exact < 0) | (exact >= n_features)
     if wrong.any():
         raise ValueError(

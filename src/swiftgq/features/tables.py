@@ -26,7 +26,7 @@ class TileTable(NamedTuple):
     per_unit: Point  # squares in one unit of each dimension
 
     def encode(self, observation: np.ndarray) -> Features:
-        return Features(to_fixed_tuple(_square(self, observation), TILINGS), None)
+        return Features(_square(self, observation), None)
 
 
 class HashedTable(NamedTuple):
@@ -45,16 +45,19 @@ class HashedTable(NamedTuple):
                 key = np.uint32(tiles[tiling] * n_actions + action)
                 if self.slots[key] < 0:
                     full = counts[0] == counts[1]
-                    self.slots[key] = scatter_tile(key + counts[2], counts[1]) if full else counts[0]
+                    self.slots[key] = (
+                        scatter_tile(key + counts[2], counts[1]) if full else counts[0]
+                    )
                     counts[0] += not full
                 self.found[action, tiling] = self.slots[key]
         return Features(self.found, None)
 
 
 @inline
-def _square(table: TileTable, point: np.ndarray) -> np.ndarray:
+def _square(table: TileTable, point: np.ndarray) -> tuple[int, ...]:
     row = np.uint32((point[0] - table.low[0]) * table.per_unit[0])
-    return table.tiles[row, np.uint32((point[1] - table.low[1]) * table.per_unit[1])]
+    column = np.uint32((point[1] - table.low[1]) * table.per_unit[1])
+    return to_fixed_tuple(table.tiles[row, column], TILINGS)
 
 
 @kernel

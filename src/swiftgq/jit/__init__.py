@@ -1,7 +1,7 @@
 """The package's numba decorators. Compiled code allocates nothing: pass it the arrays it needs."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import numba
@@ -42,7 +42,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     return dispatcher
 
 
-def generic(default: Callable[..., Any]) -> Any:
+def generic(default: Callable[..., Any], **options: Any) -> Any:
     """`f(x, ...)` calls the method `f` of x, or `default` if there is none.
 
     That holds in Python for any x, and in compiled code for a NamedTuple, whose method is then
@@ -59,8 +59,11 @@ def generic(default: Callable[..., Any]) -> Any:
     def choose(first: Any, *others: Any) -> Any:
         return implementation(getattr(first, "instance_class", None))
 
-    overload(call, strict=False, jit_options=_INLINED)(choose)
+    overload(call, strict=False, jit_options=_INLINED | options)(choose)
     return call
+
+
+generic_view = partial(generic, _nrt=True)  # numba needs this of a method that returns an array
 
 
 def by_type(choose: Callable[..., Any]) -> Any:

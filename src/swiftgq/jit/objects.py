@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, TypeAlias
 import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir
-from numba import carray, types
-from numba.core import cgutils
+from numba import types
+from numba.core.typeconv import Conversion
 from numba.extending import NativeValue, intrinsic, models, register_model, unbox
 
 from swiftgq.jit import inline, subroutine
@@ -23,11 +23,13 @@ _ADDRESS = ir.IntType(64)
 
 
 class _ObjectType(types.Integer):
-    def __init__(self) -> None:
-        super().__init__("object address", bitwidth=64, signed=True)
+    """An int64, which an argument arrives as without being converted."""
+
+    def can_convert_to(self, context: Any, other: Any) -> Any:
+        return context.can_convert(types.int64, other) and Conversion.safe
 
 
-OBJECT = _ObjectType()
+OBJECT = _ObjectType("int64")
 register_model(_ObjectType)(models.IntegerModel)
 unbox(_ObjectType)(lambda _, obj, c: NativeValue(c.builder.ptrtoint(obj, _ADDRESS)))
 
@@ -41,8 +43,20 @@ class Entries(dict):
 
 
 @intrinsic
-def _pointer(typing: Any, address: Any) -> Any:
-    return types.voidptr(address), lambda _, b, __, args: b.inttoptr(args[0], cgutils.voidptr_t)
+def elements(typing: Any, numbers: Any, dtype: Any) -> Any:
+    """The array at an address and a size, which are the first two fields of `numbers`."""
+    kind = types.Array(dtype.dtype, 1, "C")
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, item = context.make_array(kind)(context, builder), context.get_data_type(kind.dtype)
+        address, size = (builder.extract_value(args[0], field) for field in range(2))
+        data, step = builder.inttoptr(address, item.as_pointer()), context.get_abi_sizeof(item)
+        context.populate_array(
+            array, data=data, shape=[size], strides=[_ADDRESS(step)], itemsize=step, meminfo=None
+        )
+        return array._getvalue()
+
+    return kind(numbers, dtype), build
 
 
 def _address_of(obj: Any) -> Any:
@@ -101,20 +115,15 @@ BOOL, INT8, UINT8, INT32, INT64, FLOAT32, FLOAT64 = (
 class Numbers(NamedTuple):
     """Consecutive numbers in memory."""
 
-    kind: int  # one of the above, or another that nothing reads
     data: int
     size: int
+    kind: int  # one of the above, or another that nothing reads
     ndim: int
 
 
 @inline
-def elements(numbers: Numbers, dtype: Any) -> np.ndarray:
-    return carray(_pointer(numbers.data), numbers.size, dtype)
-
-
-@inline
 def _type(obj: Object) -> int:
-    return carray(_pointer(obj), 1, _OBJECT)[0].type
+    return elements((obj, 1), _OBJECT)[0].type
 
 
 @inline
@@ -156,30 +165,32 @@ def as_pair(obj: Object) -> tuple[bool, int, int]:
 def as_array(obj: Object) -> Numbers:
     """The elements of a plain contiguous array."""
     if _type(obj) == _ndarray():
-        array = carray(_pointer(obj), 1, _ARRAY)[0]
-        dtype = carray(_pointer(array.descr), 1, _DESCR)[0]
+        array = elements((obj, 1), _ARRAY)[0]
+        dtype = elements((array.descr, 1), _DESCR)[0]
         if not (~array.flags & _CONTIGUOUS_AND_ALIGNED or dtype.order == _BIG_ENDIAN):
             size, ndim = 1, np.int64(array.ndim)
-            for length in carray(_pointer(array.shape), ndim, np.int64):
+            for length in elements((array.shape, ndim), np.int64):
                 size *= length
-            return Numbers(256 * np.int64(dtype.kind) + dtype.itemsize, array.data, size, ndim)
-    return Numbers(UNUSUAL, 0, 0, 0)
+            return Numbers(array.data, size, 256 * np.int64(dtype.kind) + dtype.itemsize, ndim)
+    return Numbers(0, 0, UNUSUAL, 0)
 
 
 @subroutine
 def _unpack(items: Object, space: np.ndarray) -> Numbers:
     size = _list_size(items)
     if size > len(space):
-        return Numbers(UNUSUAL, 0, 0, 0)
-    listed, whole = Numbers(INT64, np.int64(space.ctypes.data), size, 1), 0
-    while whole < size and _is_int(item := _list_item(items, whole)):
-        elements(listed, np.int64)[whole] = as_index(item)
-        whole += 1
-    if whole == size:
-        return listed
+        return Numbers(0, 0, UNUSUAL, 0)
+    data, wholes = np.int64(space.ctypes.data), space.view(np.int64)
+    for i in range(size):
+        item = _list_item(items, i)
+        if not _is_int(item):
+            break
+        wholes[i] = _to_int(item, 0)
+    else:
+        return Numbers(data, size, INT64, 1)
     for i in range(size):
         space[i] = as_number(_list_item(items, i))
-    return Numbers(FLOAT64, listed.data, size, 1)
+    return Numbers(data, size, FLOAT64, 1)
 
 
 @inline

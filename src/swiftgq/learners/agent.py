@@ -82,7 +82,8 @@ def _learn(
         desk.values[other] = desk.values[other] if may else -math.inf
     chances = elements(as_array(behaviour), np.float64)
     if not len(chances):
-        epsilon_greedy_probabilities(desk.values, s.exploration_rate, chances := desk.behaviour)
+        chances = desk.behaviour
+        epsilon_greedy_probabilities(desk.values, s.exploration_rate, chances)
     aims, phi = elements(as_array(target), np.float64), held(desk.given, count)
     error = update(desk.learner, Step(phi, paid, discount, chosen, desk.values, chances, aims))
     return (desk.values[chosen], error) if math.isfinite(error) else (math.nan, _DIVERGED)
@@ -138,7 +139,9 @@ class Agent(Learner):
         pinned, out = self._pinned, np.empty(self._n_actions)
         if fault := pinned[_action_values](pinned.handle, indices, values, out):
             if fault == DECLINED:
-                fault = pinned[_action_values](pinned.handle, self._plain(indices, values), None, out)
+                fault = pinned[_action_values](
+                    pinned.handle, self._plain(indices, values), None, out
+                )
             if fault:
                 raise self._divergence()
         return out

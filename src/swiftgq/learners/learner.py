@@ -11,7 +11,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from swiftgq.checks import LARGEST_VALUE, DivergenceError, flag, moderate, number, numbers, whole
+from swiftgq.checks import LARGEST_VALUE, flag, moderate, number, numbers, whole
+from swiftgq.errors import DivergenceError
 from swiftgq.files import Kind, read_archive, write_archive
 
 Arrays = dict[str, np.ndarray]
@@ -57,7 +58,9 @@ def starting_weights(given: Any, shape: tuple[int, ...]) -> np.ndarray:
 def copies(*arrays: np.ndarray) -> list[np.ndarray]:
     """Copies of contiguous arrays, all at one instant: no other thread runs during this `map`."""
     contents = list(map(bytearray, arrays))
-    return [np.frombuffer(c, a.dtype).reshape(a.shape) for c, a in zip(contents, arrays, strict=True)]
+    return [
+        np.frombuffer(c, a.dtype).reshape(a.shape) for c, a in zip(contents, arrays, strict=True)
+    ]
 
 
 def stored(arrays: Arrays, name: str, dtype: Any, *shape: int) -> np.ndarray:
@@ -175,5 +178,7 @@ class Learner:
             learner._set_up(settings, arrays)
         except (ArithmeticError, KeyError, TypeError, ValueError) as error:
             fault = f"it lacks {error}" if isinstance(error, KeyError) else error
-            raise ValueError(f"{path} is damaged, or is not a saved {cls._KIND.name}: {fault}") from None
+            raise ValueError(
+                f"{path} is damaged, or is not a saved {cls._KIND.name}: {fault}"
+            ) from None
         return learner

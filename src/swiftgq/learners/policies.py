@@ -86,38 +86,39 @@ class Softmax(NamedTuple):
     temperature: float
 
     def choose(self, values: np.ndarray, uniform: float, probabilities: np.ndarray) -> int:
-        (chosen, total), best = _softmax_action(values, self.temperature, uniform), best_of(values)[0]
+        (chosen, total), best = (
+            _softmax_action(values, self.temperature, uniform),
+            best_of(values)[0],
+        )
         for action in range(len(values)):
             probabilities[action] = _softmax_weight(values[action], best, self.temperature) / total
         return chosen
 
 
 @inline
-def _usable(values: Object) -> np.ndarray:
-    """The values, or none of them if Python must look first."""
+def _usable(values: Object) -> tuple[np.ndarray, bool]:
+    """The values, and whether they can be used without Python's looking first."""
     given = as_array(values)
-    array = elements(given, np.float64)
-    if given.kind != FLOAT64 or given.ndim != 1:
-        return array[:0]
-    some = False
-    for value in array:
-        if not value < math.inf:
-            return array[:0]
-        some |= value > -math.inf
-    return array if some else array[:0]
+    array, some = elements(given, np.float64), False
+    if given.kind == FLOAT64 and given.ndim == 1:
+        for value in array:
+            if not value < math.inf:
+                return array, False
+            some |= value > -math.inf
+    return array, some
 
 
 @kernel
 def _epsilon_greedy(values: Object, exploration_rate: Object, uniform: Object) -> int:
-    array, rate = _usable(values), as_number(exploration_rate)
-    usable = len(array) and 0 <= rate <= 1
+    (array, usable), rate = _usable(values), as_number(exploration_rate)
+    usable &= 0 <= rate <= 1
     return _epsilon_greedy_action(array, rate, as_number(uniform)) if usable else -1
 
 
 @kernel
 def _softmax(values: Object, temperature: Object, uniform: Object) -> int:
-    array, heat = _usable(values), as_number(temperature)
-    usable = len(array) and 0 < heat < math.inf
+    (array, usable), heat = _usable(values), as_number(temperature)
+    usable &= 0 < heat < math.inf
     return _softmax_action(array, heat, as_number(uniform))[0] if usable else -1
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from swiftgq.checks import LARGEST_VALUE, DivergenceError, number, vector
+from swiftgq.checks import LARGEST_VALUE, number, vector
 from swiftgq.environments.task import advance, reset
+from swiftgq.errors import DivergenceError
 from swiftgq.jit import kernel
 from swiftgq.learners.agent import Agent
 from swiftgq.learners.interface import Step

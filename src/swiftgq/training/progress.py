@@ -8,13 +8,19 @@ _SECONDS = 0.1
 _DELAY = 1  # a shorter run shows no bar
 
 
-def run_with_progress(run: Run, steps: int | None, episodes: int | None, shown: bool | None) -> None:
+def run_with_progress(
+    run: Run, steps: int | None, episodes: int | None, shown: bool | None
+) -> None:
     from tqdm.auto import tqdm
 
     hidden = None if shown is None else not shown  # None hides it unless on a terminal
     unit, stretch = "step" if steps else "episode", 100
     with tqdm(
-        total=steps or episodes, unit=unit, unit_scale=True, disable=hidden, delay=0 if shown else _DELAY
+        total=steps or episodes,
+        unit=unit,
+        unit_scale=True,
+        disable=hidden,
+        delay=0 if shown else _DELAY,
     ) as bar:
         while run.steps < (steps or ENDLESS) and run.n_episodes < (episodes or ENDLESS):
             start = time.perf_counter()

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from swiftgq.checks import DivergenceError, number, whole
+from swiftgq.checks import number, whole
 from swiftgq.environments.task import Task
+from swiftgq.errors import DivergenceError
 from swiftgq.features.tiles import TileCoder
 from swiftgq.learners.agent import Agent
 from swiftgq.learners.policies import EXPLORATION_RATE, EpsilonGreedy, Softmax
@@ -60,7 +61,9 @@ def train(
         None if limit is None else whole(name, limit, 1, ENDLESS) for name, limit in limits.items()
     )
     if not isinstance(seed, Seed):
-        entropy = np.random.SeedSequence().entropy if seed is None else whole("seed", seed, 0, 2**64)
+        entropy = (
+            np.random.SeedSequence().entropy if seed is None else whole("seed", seed, 0, 2**64)
+        )
         seed = Seed(entropy, False, 0)  # type: ignore[arg-type]
     policy = _policy(agent, exploration_rate, temperature)
 
@@ -157,6 +160,10 @@ def _table(run: Run) -> "pd.DataFrame":
     log = run.episodes
     returns, lengths, terminated = log["return"], log["length"], log["terminated"]
     if not len(log) and run.steps:  # a task without episodes: all that there is to show
-        returns, lengths, terminated = np.array([run.reward]), np.array([run.steps]), np.array([False])
+        returns, lengths, terminated = (
+            np.array([run.reward]),
+            np.array([run.steps]),
+            np.array([False]),
+        )
     columns = {"episode": np.arange(len(returns)) + 1, "step": lengths.cumsum(), "length": lengths}
     return pd.DataFrame(columns | {"return": returns, "terminated": terminated})

@@ -54,7 +54,11 @@ class _GQAgent(Agent):
     def _arrays(self) -> Arrays:
         *gq, (rule,), departed, taken = copies(*self.state.gq, *self.state[2:5])
         latest = slice(rule["n_departed"])
-        ours = {"draws": np.array(rule["draws"]), "departed": departed[latest], "taken": taken[latest]}
+        ours = {
+            "draws": np.array(rule["draws"]),
+            "departed": departed[latest],
+            "taken": taken[latest],
+        }
         return storage.arrays_of(GQState(*gq)) | ours
 
     @property
@@ -72,7 +76,9 @@ class _GQAgent(Agent):
 def _restore(state: ControlState, arrays: Arrays) -> None:
     storage.restore(state.gq, arrays)
     departed = stored(arrays, "departed", np.int32, -1)
-    require(((departed >= 0) & (departed < len(state.gq.live) - 1)).all(), "a weight is out of range")
+    require(
+        ((departed >= 0) & (departed < len(state.gq.live) - 1)).all(), "a weight is out of range"
+    )
     state.departed[: len(departed)] = departed
     state.taken[: len(departed)] = stored(arrays, "taken", np.float64, len(departed))
     state.rule[["draws", "n_departed"]] = stored(arrays, "draws", np.int64), len(departed)

@@ -52,7 +52,9 @@ class ControlState(NamedTuple):
 
     def forget(self) -> None:
         if self.scalars[0].in_episode:  # the latest transition will never end
-            add(self.gq, OMEGA, Features(self.departed[: self.rule[0].n_departed], self.taken), 0, 1)
+            add(
+                self.gq, OMEGA, Features(self.departed[: self.rule[0].n_departed], self.taken), 0, 1
+            )
         forget(self.gq)
 
 
@@ -78,22 +80,22 @@ def _dynamic_sigma(rule: Any) -> float:
 
 
 @inline
-def _target_policy(state: ControlState, step: Step) -> np.ndarray:
-    rule, values = state.rule[0], step.values
-    if len(step.target):
-        return step.target
-    if rule.target == BEHAVIOUR:
-        return step.behaviour
-    epsilon_greedy_probabilities(values, rule.target_exploration_rate, state.target)
-    if rule.target == GREEDY and values[step.action] == best_of(values)[0]:
+def _find_target_policy(state: ControlState, step: Step) -> None:
+    rule, values, target = state.rule[0], step.values, state.target
+    if len(step.target) or rule.target == BEHAVIOUR:
         for action in range(len(values)):
-            state.target[action] = action == step.action
-    return state.target
+            target[action] = step.target[action] if len(step.target) else step.behaviour[action]
+    elif rule.target == GREEDY and values[step.action] == best_of(values)[0]:
+        for action in range(len(values)):
+            target[action] = action == step.action
+    else:
+        epsilon_greedy_probabilities(values, rule.target_exploration_rate, target)
 
 
 @inline
 def _arrive(state: ControlState, step: Step) -> float:
-    rule, target, taken = state.rule[0], _target_policy(state, step), step.action
+    rule, target, taken = state.rule[0], state.target, step.action
+    _find_target_policy(state, step)
     kappa = weight_of(rule.family, target[taken], step.behaviour[taken])
     sigma, expected = 1.0, 0.0
     if target[taken] < 1:  # otherwise φ̄′ = φ′, and every σ acts like σ = 1
@@ -101,7 +103,9 @@ def _arrive(state: ControlState, step: Step) -> float:
         for action in range(len(target)):
             expected += target[action] * step.values[action] if target[action] else 0.0
     values = step.values[taken], expected
-    error, along_next, along_expected = arrive(state.gq, step.reward, step.gamma, values, sigma, kappa)
+    error, along_next, along_expected = arrive(
+        state.gq, step.reward, step.gamma, values, sigma, kappa
+    )
     add(state.gq, THETA, *_of_action(state, step.features, taken), along_next)
     if along_expected:
         for action in range(len(target)):

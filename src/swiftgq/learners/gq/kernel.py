@@ -51,7 +51,9 @@ class GQState(NamedTuple):
         features, reward, following, expected, gamma, sigma, kappa = transition
         values = value(self, following, 0), value(self, expected, 0)
         depart(self, features, 0, factors[1])
-        error, along_next, along_expected = arrive(self, reward, gamma, values, sigma, kappa, factors)
+        error, along_next, along_expected = arrive(
+            self, reward, gamma, values, sigma, kappa, factors
+        )
         add(self, THETA, following, 0, along_next)
         add(self, THETA, expected, 0, along_expected)
         return error
@@ -187,7 +189,13 @@ def scale_step_sizes(s: np.void) -> None:
 
 @inline
 def arrive(
-    state: GQState, reward: float, gamma: float, values: tuple[float, float], sigma: float, kappa: float, factors: tuple[float, float] = (1.0, 1.0)
+    state: GQState,
+    reward: float,
+    gamma: float,
+    values: tuple[float, float],
+    sigma: float,
+    kappa: float,
+    factors: tuple[float, float] = (1.0, 1.0),
 ) -> tuple[float, float, float]:
     """End a transition, given θᵀφ′ and θᵀφ̄′. Returns δ, which is NaN after an overflow, and the
     multiples of φ′ and of φ̄′ that the caller must add to THETA."""
@@ -201,5 +209,3 @@ def arrive(
     s.diverged |= not math.isfinite(s.theta_gain + s.omega_gain + s.trace_omega + correction)
     error = math.nan if s.diverged else error
     return error, correction * (sigma - s.lambda_ * kappa), correction * (1 - sigma)
-
-

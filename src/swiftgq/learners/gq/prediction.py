@@ -112,7 +112,9 @@ class GQSigmaLambda(Learner, public=True):
 
     def _new_state(self, initial_weights: Any, arrays: Arrays | None) -> GQState:
         n_features = self._settings["n_features"]
-        state = new_gq_state(n_features, **rates(self._settings, PREDICTION_SHARE, PREDICTION_RATIO))
+        state = new_gq_state(
+            n_features, **rates(self._settings, PREDICTION_SHARE, PREDICTION_RATIO)
+        )
         if arrays is not None:
             storage.restore(state, arrays)
         elif initial_weights is not None:
@@ -163,7 +165,9 @@ class GQSigmaLambda(Learner, public=True):
         if result[0] != result[0]:
             if result[1] == DECLINED:
                 if (following is None) != (expected is None):
-                    raise ValueError("next_features and expected_next_features must be None together")
+                    raise ValueError(
+                        "next_features and expected_next_features must be None together"
+                    )
                 result = pinned[_learn](
                     pinned.handle,
                     self._plain("features", features),

@@ -33,7 +33,9 @@ def _scalars(settings: dict[str, Any], given: np.ndarray) -> Any:
     return s
 
 
-def _replayed(s: Any, alpha: np.ndarray, p: np.ndarray, time: np.ndarray, history: np.ndarray) -> Any:
+def _replayed(
+    s: Any, alpha: np.ndarray, p: np.ndarray, time: np.ndarray, history: np.ndarray
+) -> Any:
     """The step sizes now, by the paper's rule for each step since `time`."""
     alpha, push, time = alpha.flatten(), s["meta_step_size"] * p.ravel(), time.flatten()
     moving = np.flatnonzero(time < s["time"])
@@ -86,9 +88,17 @@ def converted(settings: dict[str, Any], arrays: Arrays) -> Arrays:
     symbols = {"W": w, "Z": z, "z": z, "z_bar": z_bar, "p": p, "h": h, "h_old": h_old}
     symbols |= {"alpha": alpha, "phi": phi, "steps": np.zeros((0, 2))}
     symbols["totals"] = np.array([[s["v_delta"], 1 - added, 1, 0]])
-    scalars = {"gain": 0, "scale": 1, "v_old": s["v_old"], "in_episode": 1, "diverged": s["diverged"]}
+    scalars = {
+        "gain": 0,
+        "scale": 1,
+        "v_old": s["v_old"],
+        "in_episode": 1,
+        "diverged": s["diverged"],
+    }
     scalars["initial_step_size"] = max(settings["initial_step_size"], SMALLEST)
-    require(np.allclose(alpha[never], scalars["initial_step_size"], atol=0), "two initial step sizes")
+    require(
+        np.allclose(alpha[never], scalars["initial_step_size"], atol=0), "two initial step sizes"
+    )
     return {
         **{name: array.astype(np.float32) for name, array in symbols.items()},
         **{name: np.array(value, np.float64) for name, value in scalars.items()},

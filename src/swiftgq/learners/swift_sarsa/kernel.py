@@ -142,7 +142,11 @@ def _second_loop(pair: Pair, totals: Totals, log_decay: float, resets: bool) -> 
     if count(bounded):
         alpha = max(alpha * exp(totals.bounded * phi * phi * log_decay), SMALLEST)
         if resets:
-            z_bar, h, h_temp = where(bounded, 0, z_bar), where(bounded, 0, h), where(bounded, 0, h_temp)
+            z_bar, h, h_temp = (
+                where(bounded, 0, z_bar),
+                where(bounded, 0, h),
+                where(bounded, 0, h_temp),
+            )
     return Traced(z_delta, z, z_bar, h, h_temp, alpha)
 
 

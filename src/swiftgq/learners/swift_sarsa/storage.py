@@ -58,7 +58,9 @@ def arrays_of(state: SwiftState) -> Arrays:
 
 
 @kernel
-def _resume(state: SwiftState, steps: np.ndarray, totals: np.ndarray, latest: Any, action: int) -> None:
+def _resume(
+    state: SwiftState, steps: np.ndarray, totals: np.ndarray, latest: Any, action: int
+) -> None:
     for time in range(len(totals)):
         row = totals[time]
         open_rows(state.ledger, time, Totals(row[0], row[1], row[2], row[3]))
@@ -77,12 +79,16 @@ def restored(n_features: int, n_actions: int, rates: dict[str, Any], arrays: Arr
     require(len(steps) <= _LONGEST and AGE_AT_REST <= age.min() <= age.max() <= len(steps), "ages")
     require(len(set(actions)) <= 1, "its latest step has several actions")
     require({scalars["in_episode"].item(), scalars["diverged"].item()} <= {0, 1}, "bad flags")
-    require(rates["initial_step_size"] in (0, scalars["initial_step_size"]), "two initial step sizes")
+    require(
+        rates["initial_step_size"] in (0, scalars["initial_step_size"]), "two initial step sizes"
+    )
     if not scalars["diverged"]:
         require(all(np.isfinite(array).all() for array in arrays.values()), "it is not finite")
         require(0 < scalars["scale"] <= 1 and scalars["initial_step_size"] >= 0, "bad scales")
         require(((steps[:, 1] >= 0) & (steps[:, 1] <= 1)).all(), "a decay is out of range")
-        require((symbols["alpha"][age != AGE_NEVER_ACTIVE] > 0).all(), "a step size is not positive")
+        require(
+            (symbols["alpha"][age != AGE_NEVER_ACTIVE] > 0).all(), "a step size is not positive"
+        )
 
     rates = rates | {name: scalars[name] for name in _SCALARS}
     state = new_swift_state(n_features, n_actions, len(steps), **rates)
@@ -93,8 +99,16 @@ def restored(n_features: int, n_actions: int, rates: dict[str, Any], arrays: Arr
     records[..., STAMP].view(np.int32)[:] = np.where(age >= 0, rows, AT_REST * (age == AGE_AT_REST))
     state.live[: len(live)], state.scalars["n_live"] = live * PAIR_SIZE, len(live)
     by_pair(weights.numbers, *shape)[:] = symbols["W"], symbols["Z"]
-    weights.scalars[["gain", "scale", "n_traced"]] = scalars["gain"], scalars["scale"], len(weights.traced)
+    weights.scalars[["gain", "scale", "n_traced"]] = (
+        scalars["gain"],
+        scalars["scale"],
+        len(weights.traced),
+    )
     with np.errstate(all="ignore"):
-        weights.unscaled[: len(latest)] = symbols["alpha"][actions, latest] * symbols["phi"][actions, latest]
-    _resume(state, steps.copy("C"), totals.copy("C"), latest.copy(), actions[0] if len(latest) else 0)
+        weights.unscaled[: len(latest)] = (
+            symbols["alpha"][actions, latest] * symbols["phi"][actions, latest]
+        )
+    _resume(
+        state, steps.copy("C"), totals.copy("C"), latest.copy(), actions[0] if len(latest) else 0
+    )
     return state

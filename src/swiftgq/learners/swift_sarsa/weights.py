@@ -81,10 +81,14 @@ def action_values(weights: Weights, features: Features, out: np.ndarray) -> None
                 for i in range(_BLOCK):
                     j = np.uint64(first + i)
                     prefetch(numbers, indices[j + np.uint64(LOOKAHEAD)] * stride + group)
-                    block += load(numbers, indices[j] * stride + group, _LANES) * value_at(values, j)
+                    block += load(numbers, indices[j] * stride + group, _LANES) * value_at(
+                        values, j
+                    )
             else:
                 for k in range(first, min(first + _BLOCK, n)):
-                    block += load(numbers, indices[k] * stride + group, _LANES) * value_at(values, k)
+                    block += load(numbers, indices[k] * stride + group, _LANES) * value_at(
+                        values, k
+                    )
             block *= factors
             store(sums, group, load(sums, group, _LANES) + (block + neighbours(block)))
     for action in range(len(out)):

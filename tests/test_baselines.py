@@ -1,0 +1,85 @@
+"""Each control learner on GQ's kernel against its own transcription."""
+
+import numpy as np
+import pytest
+from literal import LiteralControl
+
+import swiftgq
+
+RATES = {"gamma": 0.95, "lambda_": 0.8, "alpha": 0.01}
+GRADIENT = {"gradient": True, "beta": 0.005}
+OFF_POLICY = {"exploration_rate": 0.4, "target_exploration_rate": 0.1}
+CASES = [
+    ("Sarsa", {}),
+    ("WatkinsQ", {}),
+    ("ExpectedSarsa", {"exploration_rate": 0.4}),
+    ("GQControl", GRADIENT | {"sigma": 0.3}),
+    ("GQControl", {"sigma": 0.3, "gradient": False, "target_exploration_rate": 0.1}),
+    *(
+        (name, OFF_POLICY | form)
+        for name in ("TreeBackup", "Retrace", "GQLambda")
+        for form in (GRADIENT, {"gradient": False})
+    ),
+    ("GQLambda", GRADIENT | {"exploration_rate": 0.4}),
+]
+
+
+def epsilon_greedy(q, rate, mask):
+    best = mask & (q == q[mask].max())
+    return rate * mask / mask.sum() + (1 - rate) * best / best.sum()
+
+
+@pytest.mark.parametrize(("name", "settings"), CASES, ids=str)
+@pytest.mark.parametrize("told", [False, True], ids=["own policies", "masks and given policies"])
+def test_follows_its_transcription_through_terminations_and_time_limits(name, settings, told):
+    rng = np.random.default_rng(0)
+    start = rng.normal(size=(3, 12))
+    ours = getattr(swiftgq, name)(12, 3, initial_weights=start, **RATES, **settings)
+    own = {key: settings[key] for key in ("beta", "sigma") if key in settings}
+    book = LiteralControl(name, 12, 3, **RATES, **own)
+    book.w += start
+    for episode in range(40):
+        before = None
+        for _ in range(25):
+            x, reward = rng.normal(size=12) * (rng.random(12) < 0.5) + np.eye(12)[0], rng.normal()
+            q, mask, given = book.w @ x, np.ones(3, bool), {}
+            if told:
+                mask[rng.integers(3)] = rng.random() < 0.5
+            mu = epsilon_greedy(q, 0.4, mask)
+            pi = epsilon_greedy(q, settings.get("target_exploration_rate", 0), mask)
+            if told:
+                mu, given = epsilon_greedy(q, rng.uniform(0.5, 1), mask), {"mask": mask}
+                given["behaviour"] = mu
+            action = rng.choice(3, p=mu)
+            np.testing.assert_allclose(ours.action_values(x), q, atol=1e-8)
+            found = ours.learn(x, reward, action, **given)
+            if name == "WatkinsQ":  # its transcription knows no masks
+                book.name, pi = "TreeBackup" if told else name, epsilon_greedy(q, 0, mask)
+            error = book.learn(*before, reward, x, action, pi, mu) if before else 0
+            assert found == pytest.approx((q[action], error), abs=1e-8)
+            before = x, action
+        if episode % 2:
+            ours.reset_traces()
+        else:
+            error = book.learn(*before, 1, np.zeros(12), 0, np.ones(3) / 3, np.ones(3) / 3)
+            assert ours.end_episode(1).td_error == pytest.approx(error)
+        book.e[:] = 0
+    np.testing.assert_allclose(ours.weights, book.w, atol=1e-8)
+
+
+def test_watkins_keeps_the_trace_through_a_tie():
+    agent = swiftgq.WatkinsQ(3, 2, gamma=1, lambda_=1, alpha=0.5)
+    agent.learn([0], 0, 0)
+    agent.learn([1], 0, 1)
+    agent.end_episode(1)
+    assert agent.weights.tolist() == [[0.5, 0, 0], [0, 0.5, 0]]
+
+
+def test_a_dynamic_sigma_has_its_mean_and_spread():
+    settings = {"gamma": 1, "alpha": 0, "sigma": 0.4, "sigma_spread": 0.1}
+    drawn = []
+    for seed in 0, 1:
+        agent = swiftgq.GQControl(1, 2, initial_weights=[[0], [1]], seed=seed, **settings)
+        drawn.append([1 - agent.learn([0], 0, 0).td_error for _ in range(4001)][1:])  # δ = 1 − σ
+    assert (np.mean(drawn), np.std(drawn)) == pytest.approx((0.4, 0.1), abs=0.004)
+    assert abs(np.corrcoef(drawn)[0, 1]) < 0.05
