@@ -72,7 +72,7 @@ def _draw_effect(axes: Axes, row: Any) -> None:
 
 
 def _label(axes: Axes, first: str, second: str, **style: Any) -> None:
-    shared = {"transform": axes.transAxes, "parse_math": False, "in_layout": False}
+    shared: dict[str, Any] = {"transform": axes.transAxes, "parse_math": False, "in_layout": False}
     axes.text(0, 0.3, first, va="bottom", size="medium", **shared, **style)
     axes.text(0, 0.1, second, va="top", size="small", color=GREY, **shared)
     axes.set_axis_off()
@@ -89,11 +89,11 @@ def plot(table: pd.DataFrame) -> Figure:
         _label(right, _verdict(row), fill(str(row.summary), 50), color=colour, weight="bold")
     rows[0, 1].set_title("← against the claim     for the claim →", size="medium")
     key = {
-        "effect and its 95% interval": Line2D([], [], color=GREY, marker="o", linewidth=2),
-        "exact effect": Line2D([], [], color=GREY, marker="D", linestyle=""),
+        "95% interval": Line2D([], [], color=GREY, marker="o", linewidth=2),
+        "exact": Line2D([], [], color=GREY, marker="D", linestyle=""),
         "margin: too small to matter": Patch(color=_SHADE),
     }
-    figure.legend(key.values(), key, loc="outside upper center", ncols=len(key))
+    rows[0, 0].legend(key.values(), key, loc="lower left", bbox_to_anchor=(0, 1), ncols=len(key))
     footnote(figure, "each row has its own scale. † Another setting gives a different verdict")
     return figure
 

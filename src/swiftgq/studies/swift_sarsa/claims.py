@@ -1,118 +1,223 @@
-"""The claims of the Swift-Sarsa paper."""
+"""The claims of the Swift-Sarsa paper. docs/swift-sarsa.md gives the rules and their power."""
+
+from collections.abc import Iterable
+from itertools import combinations_with_replacement, groupby
 
 import numpy as np
 import pandas as pd
 
-from swiftgq.analysis import verdicts
-from swiftgq.analysis.evidence import Claim
-from swiftgq.environments.operant import BEST_REWARD, START_DENSITY
-from swiftgq.stats import by_cell, mean_interval, stacked
-from swiftgq.studies.swift_sarsa import Settings
-from swiftgq.studies.swift_sarsa.tables import PAPER_OPTIMUM
+from swiftgq.environments.conditioning import BEST_REWARD
+from swiftgq.studies.swift_sarsa import comparisons
+from swiftgq.studies.swift_sarsa.comparisons import CLOSE, PAPER_OPTIMUM, pooled, rewards
+from swiftgq.verdicts import NO_DATA, Claim, Finding, estimate, judge, listing, number, setting
+
+MARGIN = 1e-4  # reward a step: under 1% of the range from a random policy to the best
+WIDE = 2  # decades of θ, and of the initial step size
 
 
-def _rewards(runs: pd.DataFrame) -> np.ndarray:
-    return by_cell(runs, "lifetime_reward") if len(runs) else np.empty((0, 0))
+def _decades(values: Iterable[float]) -> float:
+    positive = [value for value in values if value > 0] or [1]
+    return round(np.log10(max(positive) / min(positive)), 1)
 
 
-def _ends(runs: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndarray]:
-    """The rewards at the least value of `column` and, if that is not the only one, the greatest."""
-    least = runs[column] == runs[column].min()
-    return _rewards(runs[least]), _rewards(runs[(runs[column] == runs[column].max()) & ~least])
+def _span(values: Iterable[float], name: str) -> str:
+    low, *_, high = sorted([*values] * 2)
+    if low == high:
+        return f"{name} = {setting(low)}"
+    decades = _decades(values)
+    unit = "decade" if decades == 1 else "decades"
+    return f"{decades:g} {unit} of {name} ({setting(low)} to {setting(high)})"
 
 
-def meta_step_size(grid: pd.DataFrame, settings: Settings) -> Claim:
-    runs = settings.runs
-    means = grid.groupby(["meta_step_size", "run"])["lifetime_reward"].mean().unstack()
-    adapting = means[means.index > 0]
-    profile = ", ".join(
-        f"{reward:.4f} at {theta:g}" for theta, reward in means.mean(axis=1).items()
+def _region(thetas: Iterable[float], alphas: Iterable[float]) -> str:
+    return f"{_span(thetas, 'θ')} and {_span(alphas, 'α_init')}"
+
+
+def _reward(finding: Finding) -> str:
+    return estimate(finding, "a step")
+
+
+def _only(runs: pd.DataFrame, column: str) -> str:
+    return setting(runs[column].iloc[0])
+
+
+def _answer(finding: Finding) -> str:
+    return finding.say("It does.", "It does not.", "These runs cannot tell.")
+
+
+def _best_meta_step_size(heatmaps: pd.DataFrame) -> str:
+    """What θ does in Figure 1, on either side of the bound."""
+    sentences = []
+    for breaks, cells in heatmaps.groupby("breaks_bound"):
+        means = cells.groupby("meta_step_size")["lifetime_reward"].mean()
+        side = "breaks" if breaks else "respects"
+        sentences.append(
+            f"where α_init {side} the bound η, θ moves the mean reward from "
+            f"{number(means.min(), 3)} to {number(means.max(), 3)}, with the most at "
+            f"θ = {setting(means.idxmax())}"
+        )
+    return f"In the heatmaps, {'; '.join(sentences)}."
+
+
+def meta_step_size(runs: pd.DataFrame, heatmaps: pd.DataFrame) -> Claim:
+    gains = comparisons.slope(runs)
+    finding, means = judge(gains, MARGIN), rewards(runs, "meta_step_size").mean(axis=1)
+    profile = listing(
+        f"{number(reward, 3)} at θ = {setting(theta)}" for theta, reward in means.items()
     )
-    return Claim(
-        verdicts.improves_with_meta_step_size(adapting.to_numpy(), adapting.index.to_numpy()),
-        "Lifetime reward gained for each tenfold θ",
-        runs,
-        f"Mean reward by θ: {profile}.",
-    )
-
-
-def wide_range(grid: pd.DataFrame, assumptions: pd.DataFrame, settings: Settings) -> Claim:
-    runs = settings.runs
-    rewards, close = _rewards(grid), verdicts.CLOSE
-    means, assumed = rewards.mean(1), _rewards(assumptions).mean(1)
-    finding = verdicts.wide_range_is_close(rewards, PAPER_OPTIMUM)
-    strict = verdicts.wide_range_is_close(rewards, BEST_REWARD)
     return Claim(
         finding,
-        f"Reward that the best {verdicts.WIDE:.0%} of the grid all reach, less {close:.0%} of the "
-        f"paper's optimum {PAPER_OPTIMUM}",
-        runs,
-        f"That level is reached by {(means >= close * PAPER_OPTIMUM).sum()} of {len(means)} cells. "
-        f"With the exact optimum {BEST_REWARD:.4f} the count is "
-        f"{(means >= close * BEST_REWARD).sum()}, and the verdict would be {strict.verdict}. "
-        f"Over {len(assumed)} choices of γ and λ, one cell's reward runs from "
-        f"{assumed.min():.4f} to {assumed.max():.4f}, and comes close to the "
-        f"paper's optimum in {(assumed >= close * PAPER_OPTIMUM).sum()}.",
-        finding.differs_from(strict.verdict),
+        _reward(finding),
+        "Reward gained for each tenfold θ",
+        MARGIN,
+        runs["run"].nunique(),
+        "Performance improves as the meta-step-size θ increases.",
+        f"{_answer(finding)} From α_init = {_only(runs, 'initial_step_size')}, reward a step is "
+        f"{profile}. The change for each tenfold θ is {estimate(finding)}.",
+        _best_meta_step_size(heatmaps),
+        gains=gains,
     )
 
 
-def _too_large(s: Settings, n_features: int) -> float:
-    """The initial step size above which the first steps break the bound η."""
-    return s.max_step_size / (START_DENSITY * n_features)
+def widest_range(heatmaps: pd.DataFrame) -> tuple[list[float], list[float]]:
+    """The θ and initial step sizes of the largest rectangle that is close in every panel."""
+    cells = heatmaps[heatmaps["meta_step_size"] > 0]
+    close = cells.groupby(["meta_step_size", "initial_step_size"])["close"].all().unstack()
+    is_close = close.to_numpy(bool)
+    ranges: list[tuple[list[float], list[float]]] = [([], [])]
+    for first, last in combinations_with_replacement(range(len(close)), 2):
+        throughout = zip(close.columns, is_close[first : last + 1].all(0), strict=True)
+        ranges += [
+            (list(close.index[first : last + 1]), [alpha for alpha, _ in stretch])
+            for holds, stretch in groupby(throughout, lambda pair: pair[1])
+            if holds
+        ]
+    return max(ranges, key=lambda pair: len(pair[0]) * len(pair[1]))
 
 
-def distractors(grid: pd.DataFrame, settings: Settings) -> Claim:
-    s = settings
-    bound = _too_large(s, s.n_features[-1])
-    small = grid["initial_step_size"] <= bound
-    overall, below, above = (
-        verdicts.earns_more(*_ends(cells, "n_features"))
-        for cells in (grid, grid[small], grid[~small])
-    )
-    split = (
-        f"It is {above.effect:.3g} ({above.verdict}) over initial step sizes above {bound:.2g}, "
-        f"which break the bound η, and {below.effect:.3g} ({below.verdict}) over the others."
-    )
+def wide_range(runs: pd.DataFrame, heatmaps: pd.DataFrame, assumptions: pd.DataFrame) -> Claim:
+    thetas, alphas = runs["meta_step_size"], runs["initial_step_size"]
+    gains, strict = comparisons.closeness(runs), comparisons.closeness(runs, BEST_REWARD)
+    if min(_decades(thetas), _decades(alphas)) >= WIDE:
+        finding, against_best = judge(gains), judge(strict)
+    else:
+        finding = against_best = NO_DATA
+    widest = widest_range(heatmaps)
+    seen = f"over {_region(*widest)}" if widest[0] else "nowhere"
+    lead = finding.say("confirm", "rule out", "do not settle")
+    worst, worst_of_best = (number(CLOSE + g.mean(axis=1).min()) for g in (gains, strict))
+    failing = assumptions.groupby("lambda")["close"].any().loc[lambda close: ~close].index
+    traces = f", and for none with λ = {listing(f'{x:g}' for x in failing)}" if len(failing) else ""
     return Claim(
-        overall,
-        f"Mean reward with {s.n_features[0]:,} features less that with {s.n_features[-1]:,}",
-        s.runs,
-        split if np.isfinite(below.effect + above.effect) else "",
-        overall.differs_from(below.verdict) or overall.differs_from(above.verdict),
+        finding,
+        f"{_decades(thetas):g} × {_decades(alphas):g} decades: {estimate(finding, 'points')}",
+        f"Worst corner: points above {CLOSE}% of the paper's optimum",
+        0,
+        runs["run"].nunique(),
+        "For a wide range of its parameters, Swift-Sarsa comes close to the optimal lifetime "
+        f"reward of about {PAPER_OPTIMUM}.",
+        f"In the heatmaps, reward reaches {CLOSE}% of that at every n {seen}. The verdict's runs "
+        f"{lead} a range fixed in advance, {_region(thetas, alphas)}, whose worst corner earns "
+        f"{worst}%.",
+        f"A policy that needs no time to learn earns {BEST_REWARD:.4f}: that corner earns "
+        f"{worst_of_best}% of this, and by that standard the claim is {against_best.verdict}. The "
+        "paper does not state γ and λ. One inner cell comes close to its optimum for "
+        f"{assumptions['close'].sum()} of {len(assumptions)} choices of them{traces}.",
+        finding.differs_from(against_best.verdict),
+        gains=gains,
     )
 
 
-def decay(runs: pd.DataFrame, settings: Settings) -> Claim:
-    s = settings
-    bound, decays = _too_large(s, s.decay.n_features), s.decay.step_size_decays
-    strongest, weakest = _ends(runs[runs["initial_step_size"] > bound], "step_size_decay")
-    context = ""
-    if len(weakest):
-        gains = (strongest - weakest).mean(0)
-        context = f"Single runs give {gains.min():.3g} to {gains.max():.3g}."
+def distractors(runs: pd.DataFrame) -> Claim:
+    losses = comparisons.loss_to_distractors(runs)
+    finding = judge(pooled(losses), MARGIN)
+    parts = {alpha: judge(loss, MARGIN) for alpha, loss in losses.iterrows()}
+    breaks = comparisons.too_large(runs).groupby(runs["initial_step_size"]).any()
+    where = (
+        f"From α_init = {setting(alpha)}, which {'breaks' if breaks[alpha] else 'respects'} the "
+        f"bound η, there is {part.say('a loss', 'no loss that matters', 'no sure loss')}: "
+        f"{estimate(part)}."
+        for alpha, part in parts.items()
+    )
+    lead = finding.say("On average it does.", "On average it does not.", "These runs cannot tell.")
     return Claim(
-        verdicts.earns_more(strongest, weakest),
-        f"Reward with decay {decays[0]:g} less that with {decays[-1]:g}, over initial step sizes "
-        f"above {bound:.2g}",
-        s.runs,
-        context,
+        finding,
+        _reward(finding),
+        "Reward lost to the extra distractors",
+        MARGIN,
+        runs["run"].nunique(),
+        "More distractors make the problem harder, and performance worsens.",
+        f"{lead} Going from {runs['n_features'].min():,} features to {runs['n_features'].max():,}, "
+        f"the reward lost is {_reward(finding)}.",
+        " ".join(where),
+        any(finding.differs_from(part.verdict) for part in parts.values()),
+        gains=pooled(losses),
     )
 
 
-def credit(swift: pd.DataFrame, baseline: pd.DataFrame, settings: Settings) -> Claim:
-    runs = settings.runs
-    cues, largest = stacked(swift, "cue_weights")[-1], stacked(swift, "distractor_weights")[-1, -1]
-    ours, theirs = _rewards(swift)[0], _rewards(baseline)[0]
-    _, low, high = mean_interval(ours - theirs)
-    interval = (
-        f" (the difference lies from {low:.4f} to {high:.4f})" if runs >= verdicts.FEW_RUNS else ""
+def _does(gain: Finding) -> str:
+    return gain.say("helps", "loses" if gain.high < 0 else "gains nothing", "shows no sure gain")
+
+
+def decay(runs: pd.DataFrame) -> Claim:
+    kept, dropped = (comparisons.gain_from_decay(runs, reset=reset) for reset in (True, False))
+    finding, n = judge(pooled(kept), MARGIN), runs["run"].nunique()
+    others = {theta: judge(gains, MARGIN) for theta, gains in dropped.iterrows()}
+    depends = any(finding.differs_from(other.verdict) for other in others.values())
+    if depends:
+        reading = "The verdict depends on that reading."
+    elif all(other.verdict == finding.verdict for other in others.values()):
+        reading = "The verdict is the same under both readings."
+    else:
+        reading = "These runs cannot tell whether the verdict depends on that reading."
+    by_theta = "; ".join(
+        f"at θ = {setting(theta)} decay {_does(other)}, {estimate(other)}"
+        for theta, other in others.items()
     )
+    found = (
+        f"{_answer(finding)} From α_init = {_only(runs, 'initial_step_size')}, the gain from "
+        f"decay ε = {runs['step_size_decay'].min():g} is {_reward(finding)}, and it is positive "
+        f"in {(kept.mean() > 0).sum()} of {n} runs."
+    )
+    where = (
+        'Our "no decay" keeps the reset of h and z̄, which the pseudocode colours as part of '
+        f"decay. If it drops that too, then {by_theta}. {reading}"
+    )
+    if kept.empty:
+        found, where = "This config has no decay, or no α_init that breaks the bound η.", ""
     return Claim(
-        verdicts.credits_cues(cues, largest),
-        "Smallest cue weight less the largest distractor weight, at the end of life",
-        runs,
-        f"Cue weights average {cues.mean():.3g} and the largest distractor {largest.mean():.3g}. "
-        f"Swift-Sarsa earns {ours.mean():.4f}, and True Online Sarsa(λ) with a tuned step size "
-        f"{theirs.mean():.4f}{interval}.",
+        finding,
+        _reward(finding),
+        "Reward gained from step-size decay",
+        MARGIN,
+        n,
+        "Step-size decay improves performance when the initial step size is too large.",
+        found,
+        where,
+        depends,
+        gains=pooled(kept),
+    )
+
+
+def credit(swift: pd.DataFrame, baseline: pd.DataFrame) -> Claim:
+    gains = comparisons.lead_of_cues(swift)
+    finding = judge(gains)
+    cue, distractor = swift["smallest_cue_weight"], swift["largest_distractor_weight"]
+    ours, theirs = (runs["lifetime_reward"].to_numpy() for runs in (swift, baseline))
+    diverged = baseline["diverged"].sum()
+    lost = f" The baseline diverged in {diverged} of {len(baseline)} runs." if diverged else ""
+    return Claim(
+        finding,
+        estimate(finding),
+        "Smallest cue weight less largest distractor weight",
+        0,
+        len(swift),
+        "Swift-Sarsa learns to assign credit to the relevant signals, with no prior knowledge.",
+        f"{_answer(finding)} Among {_only(swift, 'n_features')} features, the smallest weight "
+        f"of a cue ends at {number(cue.mean())} on average, and the largest of any distractor at "
+        f"{number(distractor.mean())}.",
+        f"This is one cell, at θ = {_only(swift, 'meta_step_size')}. There Swift-Sarsa "
+        f"earns {number(ours.mean(), 3)} a step, and True Online Sarsa(λ) with a tuned step size "
+        f"{number(theirs.mean(), 3)}: the difference is {estimate(judge(ours - theirs))}.{lost}",
+        gains=gains,
     )

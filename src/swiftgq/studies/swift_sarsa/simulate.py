@@ -1,62 +1,35 @@
-"""One lifetime of Swift-Sarsa on the operant conditioning benchmark."""
+"""One lifetime on the operant conditioning benchmark."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from swiftgq.algorithms.policies import softmax_action
-from swiftgq.algorithms.swift_sarsa import action_values, learn, read_pairs
-from swiftgq.algorithms.swift_state import SwiftState, new_swift_state
-from swiftgq.compiled import kernel
-from swiftgq.environments.operant import Benchmark, act, new_benchmark, observe
+from swiftgq.environments.conditioning import OperantConditioning
+from swiftgq.learners.policies import Softmax
+from swiftgq.learners.swift_sarsa.agents import SwiftSarsa, TrueOnlineSarsa
+from swiftgq.loops.control import Parts, Run
 from swiftgq.seeds import Seed
 
 STRETCHES = 60  # a lifetime is recorded in this many equal parts
 QUANTILES = (0.5, 0.99, 1.0)  # of the distractors
+LARGEST_ERROR = 1e17  # the learner sums squared errors in float32
 
 
-@kernel
-def live(
-    state: SwiftState,
-    benchmark: Benchmark,
-    world: np.random.Generator,
-    choices: np.random.Generator,
-    steps: int,
-    gamma: float,
-    temperature: float,
-    values: np.ndarray,
-) -> float:
-    """Interact for `steps`, or until the learner diverges, and return the reward earned."""
-    earned = 0.0
-    for _ in range(steps):
-        if state.scalars[0].diverged:
-            break
-        active, reward = observe(benchmark, world)
-        action_values(state, active, None, 0, values)
-        action = softmax_action(values, temperature, choices.random())
-        act(benchmark, action)
-        learn(state, active, None, reward, gamma, action, values[action])
-        earned += reward
-    return earned
-
-
-def _credit(state: SwiftState, n_cues: int) -> dict[str, np.ndarray]:
+def _credit(agent: SwiftSarsa, n_cues: int) -> dict[str, np.ndarray]:
     """Each cue's weight and step size for its paying action, and quantiles of the distractors'."""
-    n_features, n_actions = state.scalars[["n_features", "n_actions"]].item()
-    weights, step_sizes = np.empty((2, n_features * n_actions), np.float32)
-    read_pairs(state, weights, step_sizes)
-    cues = np.arange(n_cues) * n_actions + 2 ** np.arange(n_cues)
-    distractors = slice(n_cues * n_actions, None)
+    cues, weights, step_sizes = np.arange(n_cues), agent.weights, agent.step_sizes
     return {
-        "cue_weights": weights[cues],
-        "cue_step_sizes": step_sizes[cues],
-        "distractor_weights": np.quantile(np.abs(weights[distractors]), QUANTILES),
-        "distractor_step_sizes": np.quantile(step_sizes[distractors], QUANTILES),
+        "cue_weights": weights[2**cues, cues],
+        "cue_step_sizes": step_sizes[2**cues, cues],
+        "distractor_weights": np.quantile(abs(weights[:, n_cues:]), QUANTILES),
+        "distractor_step_sizes": np.quantile(step_sizes[:, n_cues:], QUANTILES),
     }
 
 
-def run(
+def _live(
     seed: Seed,
+    algorithm: Callable[..., Any],
     *,
     n_features: int,
     n_cues: int,
@@ -64,25 +37,36 @@ def run(
     steps: int,
     gamma: float,
     temperature: float,
-    record_credit: bool,
-    **learner: float,
+    record_credit: bool = False,
+    **rates: float,
 ) -> dict[str, Any]:
-    """A learner that diverges earns nothing from then on."""
-    n_actions = 2**n_action_bits
-    world, choices = seed.generator(0), seed.generator(1)
-    benchmark = new_benchmark(n_features, n_cues, world)
-    state = new_swift_state(n_features, n_actions, **learner)
-    values = np.empty(n_actions)
+    """A learner that diverges earns nothing from then on, and keeps its last recorded credit."""
+    task = OperantConditioning(n_features, n_cues, n_action_bits)
+    agent = algorithm(n_features, task.n_actions, gamma=gamma, **rates)
+    parts = Parts(agent.state, task.state, None, Softmax(float(temperature)))
+    life = Run(parts, seed, n_actions=task.n_actions, gamma=gamma, largest_error=LARGEST_ERROR)
     edges = np.linspace(0, steps, STRETCHES + 1).astype(int)
-    earned, credit = [], []
-    for length in np.diff(edges):
-        earned.append(live(state, benchmark, world, choices, length, gamma, temperature, values))
+    earned, credit = [0.0], [_credit(agent, n_cues)] if record_credit else []
+    for edge in edges[1:]:
+        earned.append(life.until(steps=edge).reward)
         if record_credit:
-            credit.append(_credit(state, n_cues))
-    return {
-        "lifetime_reward": sum(earned) / steps,
-        "diverged": bool(state.scalars["diverged"][0]),
+            credit.append(credit[-1] if life.diverged else _credit(agent, n_cues))
+    result = {
+        "lifetime_reward": life.reward / steps,
+        "diverged": life.diverged,
         "step": edges[1:],
-        "reward": earned / np.diff(edges),
-        **{name: [snapshot[name] for snapshot in credit] for name in (credit[0] if credit else ())},
+        "reward": np.diff(earned) / np.diff(edges),
     }
+    if record_credit:
+        result |= {name: [snapshot[name] for snapshot in credit[1:]] for name in credit[0]}
+        result["smallest_cue_weight"] = credit[-1]["cue_weights"].min()
+        result["largest_distractor_weight"] = credit[-1]["distractor_weights"][-1]
+    return result
+
+
+def run(seed: Seed, **cell: Any) -> dict[str, Any]:
+    return _live(seed, SwiftSarsa, **cell)
+
+
+def run_baseline(seed: Seed, **cell: Any) -> dict[str, Any]:
+    return _live(seed, TrueOnlineSarsa, **cell)
