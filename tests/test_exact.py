@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 from swiftgq import FiniteMDP, LinearModel
 from swiftgq.environments.domains import DOMAINS
 from swiftgq.environments.linear_cart_pole import optimal_gain
-from swiftgq.exact import estimate_moments
+from swiftgq.exact import Objective, estimate_moments
 
 
 def model(name, state_only=False):
@@ -135,3 +135,146 @@ def test_an_undiscounted_continuing_task_is_refused():
     endless = LinearModel(random_mdp(0, transitions=np.full((4, 2, 4), 0.25), gamma=1))
     with pytest.raises(ValueError, match="gamma"):
         endless.objective(0, 1)
+
+
+TRACE_WEIGHTS = {
+    "none": lambda pi, mu: np.ones_like(pi),
+    "tree_backup": lambda pi, mu: pi,
+    "retrace": lambda pi, mu: np.minimum(1, pi / mu),
+    "importance": lambda pi, mu: pi / mu,
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "eigenvalues"),
+    [
+        ("two_state", [-0.319077, 0.220585, 0.220585, -0.503769]),
+        ("baird", [0.022828, 0.032962, 0.032962, -0.066762]),
+    ],
+)
+def test_each_traces_largest_eigenvalue_at_the_papers_lambda(name, eigenvalues):
+    found = [model(name).objective(0, 0.99, trace).max_eigenvalue for trace in TRACE_WEIGHTS]
+    assert found == pytest.approx(eigenvalues, abs=1e-6)
+
+
+@pytest.mark.parametrize("trace", TRACE_WEIGHTS)
+def test_sampled_traces_agree_with_the_algebra(trace):
+    """Also the two blocks of GQ's update: E[eΔᵀ] = A, and its correction's mean is Aᵀ + M."""
+    process, sigma, lambda_ = DOMAINS["boyan"]().process, 0.3, 0.5
+    phi, rewards, following, expected, terminal, pi, mu = process.sample(
+        100_000, np.random.default_rng(0)
+    )
+    kappa, traces = TRACE_WEIGHTS[trace](pi, mu), phi.copy()
+    for t in np.flatnonzero(~terminal[:-1]):
+        traces[t + 1] += 0.99 * lambda_ * kappa[t] * traces[t]
+    mixed = sigma * following + (1 - sigma) * expected
+    correction = 0.99 * (mixed - lambda_ * kappa[:, None] * following)
+    exact = LinearModel(process).objective(sigma, lambda_, trace)
+    for estimate, value in [
+        (traces.T @ (0.99 * mixed - phi), exact.a),
+        (traces.T @ rewards, exact.b),
+        (correction.T @ traces, exact.a.T + exact.m),
+    ]:
+        assert np.linalg.norm(estimate / len(phi) - value) < 0.02 * np.linalg.norm(value)
+
+
+@given(seed=st.integers(0, 1000), trace=st.sampled_from(list(TRACE_WEIGHTS)))
+def test_every_trace_has_the_target_policys_values_as_its_tabular_fixed_point(seed, trace):
+    exact = LinearModel(random_mdp(seed))
+    found = exact.objective(0, 0.8, trace).fixed_point
+    np.testing.assert_allclose(found, exact.target_values, atol=1e-8)
+
+
+def test_an_action_that_is_never_taken_carries_no_trace():
+    policies = {"behaviour": [[1, 0]] * 4, "target": [[0.5, 0.5]] * 4}
+    exact = LinearModel(random_mdp(0, **policies))
+    np.testing.assert_allclose(exact.objective(0, 0.8, "importance").a, exact.objective(0, 0.4).a)
+
+
+@pytest.mark.parametrize(("name", "trace"), [("baird", "vtrace"), ("cart_pole", "retrace")])
+def test_a_trace_without_an_analysis_is_refused(name, trace):
+    with pytest.raises(ValueError, match="trace"):
+        model(name).objective(0, 0.5, trace)
+
+
+def test_cart_poles_densities_are_those_of_its_two_policies():
+    """Under μ, the ratio π/μ turns the sampled next features into the expected ones."""
+    sample = DOMAINS["cart_pole"]().process.sample(200_000, np.random.default_rng(0))
+    ratios = sample.next_target / sample.next_behaviour
+    weighted = ratios @ sample.next_features / len(ratios)
+    np.testing.assert_allclose(weighted, sample.expected_features.mean(0), rtol=0.04)
+
+
+def test_the_two_state_example_is_negative_definite_only_near_the_behaviour_policy():
+    exact = model("two_state")
+    boundary = brentq(lambda sigma: exact.objective(sigma, 0.99).max_symmetric_eigenvalue, 0, 1)
+    assert boundary == pytest.approx(0.96703, abs=1e-5)
+    assert [exact.objective(s, 0.99).negative_definite for s in (0.96, 0.97)] == [False, True]
+
+
+@pytest.mark.parametrize(("sigma", "peak"), [(0, 40.282), (0.5, 17.795)])
+def test_the_expected_weights_rise_and_then_fall(sigma, peak):
+    path = model("two_state").objective(sigma, 0.99).expected_path([2, 0], 500_000, 1e-4)
+    norms = np.linalg.norm(path, axis=1)
+    assert norms.max() == pytest.approx(peak, abs=2e-3)
+    assert norms[-1] < 1e-4
+    assert sigma or norms.argmax() * 1e-4 == pytest.approx(1.45, abs=0.01)
+
+
+def test_gqs_expected_path_is_its_update_rule_averaged():
+    o, rng = model("boyan").objective(0.3, 0.5), np.random.default_rng(0)
+    alphas, betas, start = rng.random(50), rng.random(50), rng.normal(size=8)
+    theta, omega = start, np.zeros(8)
+    for alpha, beta in zip(alphas, betas, strict=True):
+        error = o.a @ theta + o.b
+        theta = theta + alpha * (error - (o.a.T + o.m) @ omega)
+        omega = omega + beta * (error - o.m @ omega)
+    np.testing.assert_allclose(o.expected_path(start, 50, alphas, betas)[[0, -1]], [start, theta])
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("weights", [1, 2, 3]),
+        ("weights", [[1, 2]]),
+        ("steps", -1),
+        ("steps", 2.5),
+        ("steps", 10**12),
+        ("alpha", [0.1, 0.1]),
+        ("alpha", np.nan),
+        ("beta", -1),
+    ],
+)
+def test_a_faulty_path_is_refused_by_name(name, value):
+    arguments = {"weights": [2, 0], "steps": 5, "alpha": 0.1, "beta": 0} | {name: value}
+    with pytest.raises(ValueError, match=name):
+        model("two_state").objective(0, 0).expected_path(*arguments.values())
+
+
+@pytest.mark.parametrize(
+    ("name", "least", "eigenvalue"),
+    [("two_state", 0.13915, 0.094874), ("baird", 0.08080, 0.002857)],
+)
+def test_gq_is_unstable_at_small_step_size_ratios(name, least, eigenvalue):
+    objective = model(name).objective(0, 0)
+    assert objective.least_step_size_ratio == pytest.approx(least, abs=1e-5)
+    assert objective.gq_max_eigenvalue(2**-4) == pytest.approx(eigenvalue, abs=1e-6)
+    assert [objective.gq_stable(eta) for eta in (0, 2**-4, 1)] == [False, False, True]
+    with pytest.raises(ValueError, match="step_size_ratio"):
+        objective.gq_stable(-1)
+
+
+@given(seed=st.integers(0, 1000))
+def test_gq_is_stable_above_the_least_ratio_and_unstable_just_below(seed):
+    rng = np.random.default_rng(seed)
+    root = rng.normal(size=(3, 6))
+    objective = Objective(rng.normal(size=(3, 3)) - np.eye(3), np.zeros(3), root @ root.T)
+    least = objective.least_step_size_ratio
+    assert all(objective.gq_stable(least * 1.001 + more) for more in np.geomspace(1e-4, 100, 30))
+    assert not objective.gq_stable(least * 0.999) if least else objective.stable
+
+
+def test_no_ratio_is_enough_for_a_singular_matrix():
+    objective = Objective(np.array([[-1.0, 1], [1, -1]]), np.zeros(2), np.eye(2))
+    assert objective.least_step_size_ratio == np.inf
+    assert not (objective.stable or objective.negative_definite or objective.gq_stable(1))

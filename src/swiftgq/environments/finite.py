@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from swiftgq.compiled import kernel
 from swiftgq.environments.transitions import Operators, Transitions
+from swiftgq.jit import kernel
 
 MAX_PAIRS = 5000  # the algebra is dense
 _ROUNDING = 1e-6

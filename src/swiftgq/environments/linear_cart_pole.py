@@ -7,8 +7,8 @@ Features and reward are quadratic in x, which makes ψ = (1, x ⊗ x) a closed b
 import numpy as np
 from scipy.linalg import block_diag, solve_discrete_are, solve_discrete_lyapunov
 
-from swiftgq.compiled import kernel
 from swiftgq.environments.transitions import Operators, Transitions
+from swiftgq.jit import kernel
 
 # s′ = DYNAMICS·(s, a) + noise, and the reward is −Σ COSTS·x².
 DYNAMICS = np.array(
