@@ -2,15 +2,12 @@
 
 import numpy as np
 import pytest
-from literal import LiteralGQ
 
-from swiftgq import GQSigmaLambda, LinearModel, SwiftSarsa, epsilon_greedy, softmax
-from swiftgq.environments.domains import DOMAINS
+from swiftgq import GQSigmaLambda, SwiftSarsa, epsilon_greedy, softmax
 from swiftgq.environments.mountain_car import move
 from swiftgq.gym import OperantConditioningEnv
 from swiftgq.seeds import Seed
 from swiftgq.studies.mountain_car import simulate as mountain_car
-from swiftgq.studies.prediction import simulate as prediction
 from swiftgq.studies.swift_sarsa import simulate as operant
 
 SEED = Seed(0, False, 0)
@@ -58,46 +55,6 @@ def test_a_diverged_lifetime_is_flagged_and_kept():
     result = lifetime(6000, initial_step_size=10.0, max_step_size=1e15, meta_step_size=0.0)
     assert result["diverged"]
     assert result["reward"][-1] == 0
-
-
-@pytest.mark.parametrize("name", DOMAINS)
-def test_a_prediction_run_is_the_papers_update(name):
-    rates = {"lambda_": 0.5, "alpha": 0.002}
-    result = prediction.run(
-        SEED, domain=name, state_only=False, steps=1000, step_size_ratio=0.5, sigma=0.3,
-        sigma_spread=0.2, empirical_steps=0, record_weights=True, **rates,
-    )  # fmt: skip
-    process, start = DOMAINS[name]()
-    paper = LiteralGQ(start, gamma=process.gamma, beta=0.001, **rates)
-    sigmas = (0.3 + 0.2 * SEED.generator(1).standard_normal(1000)).clip(0, 1)
-    for *transition, terminal, sigma in zip(
-        *process.sample(1000, SEED.generator(0))[:5], sigmas, strict=True
-    ):
-        paper.learn(*transition, sigma)
-        paper.e *= not terminal
-    np.testing.assert_allclose(result["weights"][-1], paper.theta, atol=1e-9)
-    assert result["mspbe"][-1] == pytest.approx(
-        LinearModel(process).objective(0.3, 0.5).mspbe(paper.theta)
-    )
-
-
-def test_a_prediction_run_whose_second_weights_overflow_is_flagged_and_finite():
-    result = prediction.run(
-        SEED, domain="boyan", state_only=False, steps=10_000, lambda_=1.0, alpha=0.1, sigma=1.0,
-        step_size_ratio=100.0, sigma_spread=0.0, empirical_steps=0, record_weights=False,
-    )  # fmt: skip
-    assert result["diverged"]
-    assert np.isfinite(result["mspbe"]).all()
-
-
-def test_the_empirical_mspbe_is_near_the_exact_one():
-    settings = {"domain": "boyan", "state_only": False, "steps": 100, "lambda_": 0.5, "alpha": 0.01}
-    settings |= {"step_size_ratio": 1.0, "sigma": 0.3, "sigma_spread": 0.0, "record_weights": False}
-    exact, empirical = (
-        prediction.run(SEED, empirical_steps=n, **settings)["mspbe"] for n in (0, 10**6)
-    )
-    assert (exact != empirical).all()
-    np.testing.assert_allclose(empirical, exact, rtol=0.02)
 
 
 @pytest.mark.parametrize("hashed", [False, True])

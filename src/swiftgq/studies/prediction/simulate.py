@@ -1,112 +1,81 @@
 """One run of GQ(σ,λ), or of its semi-gradient form, evaluating a fixed policy."""
 
-import math
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from swiftgq.algorithms.gq import (
-    DIVERGED,
-    Features,
-    GQState,
-    flush,
-    learn,
-    new_gq_state,
-    read_weights,
-    value,
-)
-from swiftgq.compiled import inline, kernel
 from swiftgq.environments.domains import DOMAINS, Domain
 from swiftgq.exact import LinearModel, Objective, estimate_moments
+from swiftgq.learners.gq.prediction import GQSigmaLambda
+from swiftgq.learners.traces import trace_weight
+from swiftgq.loops.prediction import Experience, experience, follow
 from swiftgq.seeds import Seed
 
-CHECKPOINTS = 2000  # behind the time average: enough that the fast first steps weigh fairly
-RECORDED = slice(None, None, 20)  # the checkpoints of the curves
-HOPELESS = 1e100  # the |δ| at which a run stops, and keeps its last usable weights
 SAMPLE_STEPS = 100_000  # the longest trajectory behind the empirical A, b and M
 
 
-class SparseRows(NamedTuple):
-    starts: np.ndarray
-    indices: np.ndarray
-    values: np.ndarray
-
-
-class Experience(NamedTuple):
-    features: SparseRows
-    next_features: SparseRows
-    expected_features: SparseRows
-    rewards: np.ndarray
-    terminal: np.ndarray
-    noise: np.ndarray  # behind dynamic σ
-
-
-def _sparse(dense: np.ndarray) -> SparseRows:
-    rows, columns = dense.nonzero()
-    starts = rows.searchsorted(np.arange(len(dense) + 1))
-    return SparseRows(starts, columns.astype(np.uint16), dense[rows, columns])
-
-
-@inline
-def _row(rows: SparseRows, t: int) -> Features:
-    start, end = np.uint64(rows.starts[t]), np.uint64(rows.starts[t + 1])
-    return rows.indices[start:end], rows.values[start:end]
-
-
-@kernel
-def follow(
-    state: GQState,
-    experience: Experience,
-    sigma: float,
-    sigma_spread: float,
-    checkpoints: np.ndarray,
-    weights: np.ndarray,
-) -> bool:
-    """Learn from the experience, write θ at each checkpoint, and return whether it diverged."""
-    t, largest = 0, 0.0
-    for i in range(len(checkpoints)):
-        while t < checkpoints[i] and largest < HOPELESS:
-            phi, reward = _row(experience.features, t), experience.rewards[t]
-            following = _row(experience.next_features, t)
-            expected = _row(experience.expected_features, t)
-            next_value, expected_value = value(state, following), value(state, expected)
-            drawn = min(max(sigma + sigma_spread * experience.noise[t], 0.0), 1.0)
-            error = learn(
-                state, phi, reward, following, expected, next_value, expected_value, drawn
-            )
-            largest = math.inf if state.scalars[0].overflowed else max(largest, abs(error))
-            if experience.terminal[t]:
-                flush(state, 0.0)
-            t += 1
-        read_weights(state, weights[i])
-        if i and not abs(weights[i].sum()) < 1e20 * HOPELESS:
-            largest = math.inf
-            for j in range(weights.shape[1]):
-                weights[i, j] = weights[i - 1, j]
-    return largest > DIVERGED
-
-
 @cache
-def _domain(name: str, state_only: bool) -> tuple[Domain, LinearModel]:
+def problem(name: str, state_only: bool = False) -> tuple[Domain, LinearModel]:
     domain = DOMAINS[name](state_only)
     return domain, LinearModel(domain.process)
 
 
-@lru_cache(maxsize=3)
-def _experience(seed: Seed, name: str, state_only: bool, steps: int) -> Experience:
+@cache
+def checkpoints(steps: int) -> np.ndarray:
+    """Evenly spaced steps, and more among the first, where the error falls fastest."""
+    spaced = np.linspace(0, steps, 201), np.geomspace(1, steps, 100)
+    return np.unique(np.concatenate(spaced).round().astype(int))
+
+
+def time_average(errors: np.ndarray, step: np.ndarray) -> float:
+    return float(np.trapezoid(errors, step) / (step[-1] - step[0]))
+
+
+@lru_cache(maxsize=len(DOMAINS))
+def _seen(
+    seed: Seed, name: str, state_only: bool, steps: int
+) -> tuple[Experience, np.ndarray, np.ndarray]:
     """What the behaviour policy sees does not depend on the learner, so settings share it."""
-    sample = _domain(name, state_only)[0].process.sample(steps, seed.generator(0))
-    vectors = map(_sparse, (sample.features, sample.next_features, sample.expected_features))
-    noise = seed.generator(1).standard_normal(steps)
-    return Experience._make([*vectors, sample.rewards, sample.terminal, noise])
+    sample = problem(name, state_only)[0].process.sample(steps, seed.generator(0))
+    return experience(sample), sample.next_target, sample.next_behaviour
+
+
+@lru_cache(maxsize=len(DOMAINS))
+def _noise(seed: Seed, steps: int) -> np.ndarray:
+    return seed.generator(1).standard_normal(steps)
+
+
+def learn(
+    seed: Seed,
+    domain: str,
+    step: np.ndarray,
+    lambda_: float,
+    sigma: Any,
+    alpha: Any,
+    beta: Any,
+    *,
+    trace: str = "none",
+    state_only: bool = False,
+) -> tuple[np.ndarray, bool]:
+    """θ after each number of steps in `step`, and whether the run diverged. σ, α and β are one
+    number, or one for each step."""
+    process, start = problem(domain, state_only)[0]
+    seen, target, behaviour = _seen(seed, domain, state_only, int(step[-1]))
+    kappa = trace_weight(trace, target, behaviour)
+    learner = GQSigmaLambda(
+        len(start), gamma=process.gamma, lambda_=lambda_, alpha=1, beta=1, initial_weights=start
+    )
+    return follow(
+        learner, seen, step, sigma=sigma, kappa=kappa, alpha_factor=alpha, beta_factor=beta
+    )
 
 
 @cache
 def _moments(
     seed: int, name: str, state_only: bool, lambda_: float, steps: int
 ) -> list[np.ndarray]:
-    process = _domain(name, state_only)[0].process
+    process = problem(name, state_only)[0].process
     rng, n_samples = Seed(seed, False, 0).generator(2), -(-steps // SAMPLE_STEPS)
     samples = (process.sample(steps // n_samples, rng) for _ in range(n_samples))
     return estimate_moments(samples, process.gamma, lambda_)
@@ -117,7 +86,7 @@ def _objective(
     seed: int, name: str, state_only: bool, lambda_: float, empirical_steps: int, sigma: float
 ) -> Objective:
     if not empirical_steps:
-        return _domain(name, state_only)[1].objective(sigma, lambda_)
+        return problem(name, state_only)[1].objective(sigma, lambda_)
     a_expected, a_sampled, b, m = _moments(seed, name, state_only, lambda_, empirical_steps)
     return Objective(sigma * a_sampled + (1 - sigma) * a_expected, b, m)
 
@@ -134,23 +103,21 @@ def run(
     sigma: float,
     sigma_spread: float,
     empirical_steps: int,
-    record_weights: bool,
 ) -> dict[str, Any]:
     """`empirical_steps` = 0 measures the MSPBE with the exact A, b and M."""
-    (process, initial_weights), model = _domain(domain, state_only)
-    beta = alpha * step_size_ratio
-    state = new_gq_state(
-        initial_weights, gamma=process.gamma, lambda_=lambda_, alpha=alpha, beta=beta
+    step, beta = checkpoints(steps), alpha * step_size_ratio
+    drawn = (sigma + sigma_spread * _noise(seed, steps)).clip(0, 1) if sigma_spread else sigma
+    weights, diverged = learn(
+        seed, domain, step, lambda_, drawn, alpha, beta, state_only=state_only
     )
-    checkpoints = np.linspace(0, steps, CHECKPOINTS + 1).astype(int)
-    weights = np.empty((len(checkpoints), len(initial_weights)))
-    experience = _experience(seed, domain, state_only, steps)
-    diverged = follow(state, experience, sigma, sigma_spread, checkpoints, weights)
     objective = _objective(seed.seed, domain, state_only, lambda_, empirical_steps, sigma)
-    mspbe = objective.mspbe(weights)
-    result = {"diverged": diverged, "mean_mspbe": np.trapezoid(mspbe, checkpoints) / steps}
-    weights = weights[RECORDED]
-    if not seed.tuning:
-        result |= {"step": checkpoints[RECORDED], "mspbe": mspbe[RECORDED]}
-        result["rmsve"] = model.rmsve(weights)
-    return result | ({"weights": weights} if record_weights else {})
+    mspbe, late = objective.mspbe(weights), step >= steps // 2
+    scores = {
+        "diverged": diverged,
+        "mean_mspbe": time_average(mspbe, step),
+        "late_mspbe": time_average(mspbe[late], step[late]),
+    }
+    if seed.tuning:
+        return scores
+    rmsve = problem(domain, state_only)[1].rmsve(weights)
+    return scores | {"step": step, "mspbe": mspbe, "rmsve": rmsve}
