@@ -2,45 +2,93 @@
 
 import json
 import re
+import tomllib
+from importlib import metadata
 
 import pandas as pd
 import pytest
 import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
-from swiftgq.pipeline.config import FIGURES, check
+import swiftgq
+from swiftgq.pipeline import gallery
+from swiftgq.pipeline.catalogue import Catalogue
+from swiftgq.pipeline.claims import with_summary
+from swiftgq.pipeline.config import check
 from workflow import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLES = re.findall(
-    r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text("utf-8"), re.DOTALL
-)
+README = PAGES[0].read_text("utf-8")
+EXAMPLES = {
+    f"{page.stem}-{number}": code
+    for page in PAGES
+    if page.stem in ("library", "tuning", "exact")
+    for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
+}
 
 
-@pytest.mark.parametrize("code", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_example(code):
-    assert "assert" in code
-    assert len(code.splitlines()) < 30
-    exec(code, {})
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_example(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "assert" in EXAMPLES[name]
+    exec(EXAMPLES[name], {"__name__": "example"})
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    def holds(file, anchor):
+        target = page.parent / file if file else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+    assert [link for link in links if not holds(*link)] == []
 
 
-def test_the_readme_has_the_committed_verdicts_and_the_command_that_ci_runs():
-    readme = (ROOT / "README.md").read_text("utf-8")
-    for claim in pd.read_csv(ROOT / "figures/claims.csv").itertuples():
-        assert f"| {claim.id} | {claim.claim} | {claim.verdict}" in readme
-    (command,) = (
-        line for line in readme.splitlines() if line.startswith("python3") and "pytest" in line
-    )
+def test_the_readme_has_the_committed_verdicts():
+    """After a default run, `python -m swiftgq.pipeline.claims` makes this so."""
+    table = pd.read_csv(ROOT / "figures/claims.csv")
+    assert with_summary(README, table) == README
+    assert with_summary(README, table.assign(verdict="inconclusive")) != README
+
+
+def test_the_readme_has_the_command_that_ci_runs():
+    (command,) = (x for x in README.splitlines() if x.startswith("python3") and "pytest" in x)
     assert command in (ROOT / ".ci/run").read_text("utf-8")
 
 
-@pytest.mark.parametrize("figure", FIGURES, ids=lambda figure: figure.name)
-def test_the_committed_figures_are_of_the_default_config(figure):
-    default = check(yaml.safe_load((ROOT / "config/config.yaml").read_bytes())).model_dump()
-    record = json.loads((ROOT / f"figures/provenance/{figure.name}.json").read_bytes())
-    assert record["settings"].items() <= default.items()
+def test_the_committed_figures_are_all_there_and_of_the_default_config():
+    default, folder = check({}).model_dump(mode="json"), ROOT / "figures"
+    records = [json.loads(path.read_bytes()) for path in folder.glob("provenance/*.json")]
+    assert {record["name"] for record in records} == set(Catalogue().figures)
+    assert [r["name"] for r in records if not r["settings"].items() <= default.items()] == []
+    assert all((folder / name).is_file() for record in records for name in record["files"])
+    assert gallery.is_current(folder)
+    assert b"Out of date" not in gallery.page(folder)
+
+
+def test_every_library_is_pinned():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    pins = {Requirement(pin).name for pin in project["tool"]["uv"]["constraint-dependencies"]}
+    needed, pending = set(), [Requirement("swiftgq[test]")]
+    while pending:
+        wanted = pending.pop()
+        for library in map(Requirement, metadata.requires(wanted.name) or []):
+            extras = ({"extra": extra} for extra in ("", *wanted.extras))
+            applies = not library.marker or any(map(library.marker.evaluate, extras))
+            if applies and (name := canonicalize_name(library.name)) not in needed:
+                needed.add(name)
+                pending.append(library)
+    assert {"numba", "pillow"} <= needed <= pins
+
+
+def test_the_citation_has_this_version_and_both_papers():
+    citation = yaml.safe_load((ROOT / "CITATION.cff").read_bytes())
+    assert citation["version"] == swiftgq.__version__
+    assert all(reference["url"] in README for reference in citation["references"])
+    assert len(citation["references"]) == 2

@@ -1,39 +1,34 @@
-"""Interrupted runs, full disks, damaged files and bad configs, through Snakemake."""
+"""Interrupted runs, full disks, damaged files, faulty studies and bad configs."""
 
 import os
 import resource
 import signal
 import subprocess
+import sys
 import time
 
+import numpy as np
+import pandas as pd
 import psutil
 import pytest
 
-from workflow import Project
+from workflow import Project, Toy, runs_in
 
-FIGURE = "baird_divergence"
-FOUR_JOBS = {"job_seconds": 0.1, "divergence": {"runs": 8, "steps": 200_000}}
-
-
-@pytest.fixture(scope="module")
-def expected(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("undisturbed"))
-    project.run(FIGURE, cores=1, **FOUR_JOBS | {"job_seconds": 100})
-    return project.outputs()
+FIGURE = "toy_scores"
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=lambda how: how.name)
-def test_a_stopped_run_keeps_its_finished_jobs_and_resumes(tmp_path, expected, how):
-    project = Project(tmp_path)
+def test_a_stopped_run_keeps_its_finished_jobs_and_resumes(toy, tmp_path, how):
+    project, three_jobs = Toy(tmp_path / "stopped"), {"job_seconds": 2, "toy": {"pause": 0.3}}
     with subprocess.Popen(
-        project.command(FIGURE, cores=1, **FOUR_JOBS),
-        cwd=tmp_path,
+        project.command(FIGURE, cores=1, **three_jobs),
+        cwd=project.folder,
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        next(line for line in process.stderr if "steps (" in line)
+        next(line for line in process.stderr if "toy: simulate" in line)
         finished = project.results()
         while not (jobs := psutil.Process(process.pid).children(recursive=True)):
             time.sleep(0.05)
@@ -43,61 +38,156 @@ def test_a_stopped_run_keeps_its_finished_jobs_and_resumes(tmp_path, expected, h
     assert process.returncode
     assert finished
     assert not project.outputs()
+    project.out.mkdir(exist_ok=True)
+    kept = project.out / ".notes.partial"
+    for path in project.out / f"{FIGURE}.pdf", min(finished):  # as if killed while writing these
+        path.with_name(f".{path.name}.0123abcd.partial").touch()
+    kept.touch()
     if how == signal.SIGKILL:
         project.run("--unlock")
-    project.run(FIGURE, **FOUR_JOBS)
+    project.run(FIGURE, **three_jobs)
     assert finished.items() <= project.results().items()
-    assert project.outputs() == expected
+    assert project.outputs("*.csv") == toy.outputs("*.csv")
+    assert list(project.folder.rglob("*.partial")) == [kept]
 
 
-def test_a_write_that_fails_leaves_no_result(tmp_path, expected):
+def test_a_write_that_fails_leaves_no_result(toy):
     def fill_the_disk():  # for files as large as a result
-        resource.setrlimit(resource.RLIMIT_FSIZE, (80_000, 80_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
-    project = Project(tmp_path)
-    output = project.call(
-        project.command(FIGURE, **FOUR_JOBS), fails=True, preexec_fn=fill_the_disk
-    )
-    assert "File too large" in output
-    assert not project.results()
-    assert not list(tmp_path.rglob("*.partial"))
-    project.run(FIGURE, **FOUR_JOBS)
-    assert project.outputs() == expected
+    results, outputs = toy.results(), toy.outputs()
+    command = toy.command(FIGURE, toy={"size": 10_000})
+    assert "File too large" in toy.call(command, fails=True, preexec_fn=fill_the_disk)
+    assert (toy.results(), toy.outputs()) == (results, outputs)
+    assert not list(toy.folder.rglob("*.partial"))
+    toy.call(command)
+    assert len(toy.runs(FIGURE)["noise"][0]) == 10_000
 
 
-def test_a_damaged_result_is_named_and_deleting_it_mends_the_run(tmp_path, expected):
-    project = Project(tmp_path)
-    project.run(f"aggregate_{FIGURE}", **FOUR_JOBS)
-    (table,), result = tmp_path.glob("results/tables/*/*"), min(project.results())
+def test_a_damaged_file_is_named_and_deleting_it_mends_the_run(toy):
+    (table,), (result,), first = toy.folder.glob("results/tables/*/*"), toy.results(), toy.outputs()
+    dates = result.stat()
     for path in result, table:
         content = bytearray(path.read_bytes())
         content[len(content) // 2] ^= 1
         path.write_bytes(content)
-    for path in table, result:
-        assert f"{path.relative_to(tmp_path)} is damaged" in project.run(
-            FIGURE, fails=True, **FOUR_JOBS
-        )
+    os.utime(result, ns=(dates.st_atime_ns, dates.st_mtime_ns))
+    order = result.with_suffix(".json")
+    order.write_text("{}")
+    for path in order, table, result:
+        output = toy.run(FIGURE, "--forcerun", "draw", fails=True)
+        assert f"{path.relative_to(toy.folder)} is damaged" in output
+        assert "Traceback" not in output
         path.unlink()
-    project.run(FIGURE, **FOUR_JOBS)
-    assert project.outputs() == expected
+    toy.run(FIGURE)
+    assert toy.outputs() == first
 
 
-def test_eight_jobs_on_a_cold_cache_agree_with_a_serial_run(tmp_path, expected):
-    project = Project(tmp_path)
-    project.env["NUMBA_CACHE_DIR"] = str(tmp_path / "cold")
-    project.run(FIGURE, cores=8, **FOUR_JOBS | {"job_seconds": 0.06})
-    assert len(project.results()) == 8
-    assert list((tmp_path / "cold").rglob("*.nbc"))
-    assert project.outputs() == expected
+def test_a_run_that_diverges_is_flagged_and_the_others_are_kept(toy):
+    toy.run(FIGURE, toy={"rates": [0.1, 0.9]})
+    table, runs = pd.read_csv(toy.out / f"{FIGURE}.csv"), toy.runs(FIGURE).query("rate == 0.9")
+    assert (list(table["runs"]), list(table["diverged_runs"])) == ([3, 3], [0, 1])
+    assert list(runs["diverged"]) == list(runs["score"].isna()) == [False, True, False]
+    assert np.isnan(runs["noise"].iloc[1]).all()
+
+
+def test_another_error_names_its_cell_and_run_and_keeps_the_finished_runs(toy):
+    output = toy.run(FIGURE, fails=True, toy={"rates": [0.8]})
+    assert "ZeroDivisionError: a fault of the user's" in output
+    assert "run 2 of the cell {'pause': 0.0, 'size': 3, 'rate': 0.8}" in output
+    assert runs_in(toy.results()) == 6 + 2
+    assert "simulate 1 run\n" in toy.run(FIGURE, "--dry-run", toy={"rates": [0.8]})
+
+
+def job(project, figure, **config):
+    """The command of a planned simulation."""
+    before = set(project.folder.glob("results/runs/*/*/*.json"))
+    project.run(figure, "--dry-run", **config)
+    (order,) = set(project.folder.glob("results/runs/*/*/*.json")) - before
+    return [sys.executable, "-m", "swiftgq.pipeline.job", "simulate", order]
+
+
+def test_a_job_refuses_code_that_changed_after_it_was_planned(toy):
+    command, results = job(toy, FIGURE, seed=1), toy.results()
+    toy.edit("myalgo.py", "2", "3")
+    assert "changed after this run began" in toy.call(command, fails=True)
+    assert toy.results() == results
+
+
+def test_an_edit_that_comes_and_goes_during_a_job_reaches_no_result(toy):
+    """The simulation itself edits myalgo.py just before importing it, and then undoes that."""
+    editing = (
+        "from pathlib import Path\nPath('myalgo.py').write_text('GAIN = 7')\n"
+        "import myalgo\nPath('myalgo.py').write_text('GAIN = 2')\n"
+    )
+    toy.edit("studies/toy/simulate.py", "import myalgo\n", editing)
+    toy.run(FIGURE)
+    assert list(toy.runs(FIGURE)["score"].round(1).unique()) == [0.2, 0.4]
+
+
+def test_a_data_file_that_is_rewritten_during_a_job_stops_it(toy):
+    rewriting = (
+        "    import time; time.sleep(0.02); Path('offset.txt').write_text('10\\n')\n    return"
+    )
+    toy.edit("studies/toy/shifted.py", "    return", rewriting)
+    assert "changed after this run began" in toy.call(job(toy, "toy_shifted"), fails=True)
+
+
+def test_code_that_no_import_statement_names_is_refused(toy):
+    toy.edit("studies/toy/shifted.py", "    return", "    __import__('myalgo')\n    return")
+    assert "Add `import myalgo`" in toy.call(job(toy, "toy_shifted"), fails=True)
+
+
+@pytest.mark.parametrize("option", ["--force", "--delete-all-output"])
+def test_files_that_we_did_not_write_are_neither_replaced_nor_deleted(tmp_path, option):
+    project = Toy(tmp_path)
+    project.out.mkdir()
+    for name in "README.md", "claims.csv":
+        (project.out / name).write_text("my notes")
+    output = project.run("claims", option, fails=True)
+    assert "README.md, which swiftgq did not write" in output
+    (project.out / "README.md").unlink()
+    assert "holds claims.csv, which" in project.run(option, fails=True)
+    assert (project.outputs(), project.results()) == ({"claims.csv": b"my notes"}, {})
+
+
+def test_plots_are_drawn_from_a_notebook(toy):
+    toy.env["MPLBACKEND"] = "module://absent_inline.backend_inline"
+    toy.edit("studies/toy/plots.py", "    return", "    __import__('pylab').figure()\n    return")
+    assert "draw toy_scores" in toy.run(FIGURE)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("studies/toy/simulate.py", "import time", "import", "simulate.py, line 1: "),
+        ("studies/toy/__init__.py", "offset.txt", "absent.txt", "data file absent.txt cannot be"),
+        ("studies/toy/__init__.py", ".plots:", ".plot:", "studies.toy.plot has no source file"),
+        ("studies/toy/__init__.py", "toy_shifted", "toy_scores", "name toy_scores: it is taken"),
+    ],
+)
+def test_a_faulty_study_is_refused_before_any_job(tmp_path, file, old, new, message):
+    project = Toy(tmp_path)
+    project.edit(file, old, new)
+    output = project.run(fails=True)
+    assert message in output
+    assert "Traceback" not in output
+    assert not project.results()
 
 
 def test_a_bad_config_fails_in_a_few_lines_before_any_job(tmp_path):
-    project = Project(tmp_path)
-    output = project.run(
-        "--config", "mountain_car={episode: 4}", "prediction={dynamic_sigmas: [1.5]}", fails=True
-    )
-    assert "mountain_car: unknown key 'episode'; the keys are runs, episodes," in output
-    assert "prediction.dynamic_sigmas: each value must be a number above 0 and below 1" in output
-    assert "Traceback" not in output
+    project = Toy(tmp_path)
+    output = project.run("--config", "toy={run: 4}", "output_dir=2027_01_04", fails=True)
+    assert "toy: unknown key 'run'; the keys are runs, rates," in output
+    assert "output_dir: must be text, but was read as 20270104: start the name with ./" in output
     assert len(output.splitlines()) < 8
     assert not (tmp_path / "results").exists()
+
+
+def test_many_jobs_on_a_cold_cache_agree_with_a_serial_run(tmp_path):
+    serial, parallel = Project(tmp_path / "serial"), Project(tmp_path / "parallel")
+    parallel.env["NUMBA_CACHE_DIR"] = str(tmp_path / "cold")
+    serial.run("baird_divergence", cores=1)
+    parallel.run("baird_divergence", cores=8, job_seconds=0.002)
+    assert len(parallel.results()) > 2 * len(serial.results())
+    assert parallel.outputs() == serial.outputs()

@@ -1,161 +1,162 @@
-"""Exactly the right work reruns."""
+"""Exactly the right work reruns, and the output folder describes itself."""
 
 import os
 import re
 import shutil
-import sys
 import time
 
+import pandas as pd
 import pytest
+from PIL import Image
 
-from workflow import ROOT, Project, runs_in
+from workflow import NOTHING, Toy, runs_in
 
-SWIFT, GQ = "swift_sarsa_sensitivity", "baird_divergence"
+FIGURE = "toy_scores"
+KERNEL = """
+import numba
+
+import myalgo
+from swiftgq.jit import kernel
+
+gain = numba.njit(myalgo.gain)
 
 
-def test_edits_rerun_what_they_change_and_nothing_else(tmp_path):
-    project = Project(tmp_path, editable=True)
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org"]
-    project.run(SWIFT, GQ)
-    results, first = project.results(), project.outputs()
-    (tmp_path / ".gitignore").write_text("results\nnumba\n.snakemake\n__pycache__\n")
-    for step in (
-        ["init", "-b", "main"],
-        ["add", "."],
-        ["commit", "-m", "first"],
-        ["switch", "-c", "away"],
-    ):
-        project.call([*git, *step])
+@kernel
+def doubled(x):
+    return 2 * gain(x)
 
-    project.edit("algorithms/gq.py", "import numpy as np\n", "import numpy as np  # a comment\n\n")
-    project.edit("algorithms/gq.py", "One transition", "A single transition")
-    for path in [
-        *tmp_path.glob("src/**/*.py"),
-        *tmp_path.glob("workflow/rules/*"),
-        tmp_path / "Snakefile",
-    ]:
+
+def run(seed):
+    return {"score": doubled(1.0)}
+"""
+
+
+def scores(project, figure=FIGURE):
+    return list(pd.read_csv(project.out / f"{figure}.csv")["score"].round(1))
+
+
+def test_prose_dates_and_snakemakes_memory_change_nothing(toy):
+    toy.edit("myalgo.py", "GAIN = 2", '"""Words."""\n\nGAIN: int = 2  # more words')
+    shutil.rmtree(toy.folder / ".snakemake")
+    for path in [*toy.folder.glob("**/*.py"), toy.folder / "offset.txt"]:
         path.touch()
-    assert "Nothing to be done" in project.run(SWIFT, GQ)
-
-    project.edit("plots/style.py", '"figure.labelsize": 8', '"figure.labelsize": 12')
-    project.run(SWIFT, GQ)
-    assert project.results() == results
-    assert project.outputs()[f"{GQ}.png"] != first[f"{GQ}.png"]
-
-    # A function that the cached kernel calls, in another file, with Snakemake's memory gone.
-    project.edit("algorithms/gq.py", "s.theta_gain += s.alpha *", "s.theta_gain += 0.5 * s.alpha *")
-    shutil.rmtree(tmp_path / ".snakemake")
-    project.run(SWIFT, GQ)
-    assert project.outputs()[f"{GQ}.csv"] != first[f"{GQ}.csv"]
-    assert project.results("operant").items() <= results.items()
-
-    predictions = project.results("prediction")
-    project.edit(
-        "algorithms/swift_sarsa.py", "z_delta = alpha * phi", "z_delta = 0.1 * alpha * phi"
-    )
-    project.run(SWIFT, GQ)
-    assert project.outputs()[f"{SWIFT}.csv"] != first[f"{SWIFT}.csv"]
-    assert project.results("prediction") == predictions
-
-    results = project.results()
-    for step in ["commit", "-am", "away"], ["switch", "main"], ["switch", "away"]:
-        project.call([*git, *step])
-    assert "Nothing to be done" in project.run(SWIFT, GQ)
-    project.call([*git, "switch", "main"])
-    project.run(SWIFT, GQ)
-    assert (project.results(), project.outputs()) == (results, first)
+    assert NOTHING in toy.run(FIGURE)
+    for path in toy.out.rglob("*"):  # as after a checkout
+        os.utime(path, (1, 1))
+    assert NOTHING in toy.run(FIGURE)
 
 
-def test_a_job_refuses_code_that_changed_after_it_was_planned(tmp_path):
-    project = Project(tmp_path, editable=True)
-    project.run(GQ, "-n")
-    (order,) = tmp_path.glob("results/runs/prediction/*/*.json")
-    project.edit("algorithms/gq.py", "SMALLEST_SCALE = 1e-4", "SMALLEST_SCALE = 1e-3")
-    assert "changed" in project.call(
-        [sys.executable, "-m", "swiftgq.pipeline.simulate", order], fails=True
-    )
-    assert not project.results()
+def test_edits_rerun_what_they_change_and_nothing_else(toy):
+    both = FIGURE, "toy_shifted"
+    toy.run(*both)
+    results, first = toy.results(), toy.outputs()
+    assert (scores(toy), scores(toy, "toy_shifted")) == ([0.2, 0.4], [10])
+
+    toy.edit("myalgo.py", "2", "3")
+    assert "toy_shifted" not in toy.run(*both).partition("total")[2]
+    assert (scores(toy), runs_in(toy.results())) == ([0.3, 0.6], runs_in(results) + 6)
+
+    toy.edit("offset.txt", "10", "11")
+    assert FIGURE not in toy.run(*both).partition("total")[2]
+    assert scores(toy, "toy_shifted") == [11]
+
+    results = toy.results()
+    toy.edit("myalgo.py", "3", "2")
+    toy.edit("offset.txt", "11", "10")
+    toy.run(*both)
+    assert (toy.results(), toy.outputs()) == (results, first)
 
 
-@pytest.mark.parametrize(
-    "code",
-    [
-        "import swiftgq",
-        "from swiftgq import *",
-        "from swiftgq import SwiftSarsa",
-        "from ..library import swift_sarsa",
-    ],
-)
-def test_a_module_depends_on_the_kernel_however_it_imports_it(tmp_path, code):
-    project = Project(tmp_path, editable=True)
-    (tmp_path / "src/swiftgq/experiments/new.py").write_text(code)
-    show = [
-        sys.executable,
-        "-c",
-        "from swiftgq.identity import *; print(code_identity('swiftgq.experiments.new'))",
-    ]
-    before = project.call(show)
-    project.edit("algorithms/swift_ledger.py", "SERIES_LIMIT = ", "SERIES_LIMIT = 2 * ")
-    assert project.call(show) != before
+def test_an_edit_to_a_plot_or_a_caption_simulates_nothing(toy):
+    results, first = toy.results(), toy.outputs()
+    toy.edit("studies/toy/plots.py", '"Score"', '"Points"')
+    assert "tabulate" not in toy.run(FIGURE)
+    assert toy.outputs()[f"{FIGURE}.png"] != first[f"{FIGURE}.png"]
+    toy.edit("studies/toy/__init__.py", "Means of", "Averages of")
+    assert "simulate" not in toy.run(FIGURE, "--dry-run")
+    assert toy.results() == results
 
 
-def test_only_new_runs_are_computed_and_old_configs_come_back(tmp_path):
-    project = Project(tmp_path)
-    project.run(SWIFT)
-    old, first = project.results(), project.outputs()
-    assert runs_in(old) == 8 * 3
+def test_a_users_cached_kernel_follows_an_edit_to_what_it_calls(toy):
+    toy.env["NUMBA_CACHE_DIR"] = str(toy.folder / "kernels")
+    (toy.folder / "studies/toy/shifted.py").write_text(KERNEL)
+    for gain in 3, 4:
+        (toy.folder / "myalgo.py").write_text(f"def gain(x):\n    return {gain} * x\n")
+        toy.run("toy_shifted")
+        assert scores(toy, "toy_shifted") == [2 * gain]
+    assert any(path.is_file() for path in (toy.folder / "kernels").rglob("*"))
 
-    project.run(SWIFT, swift_sarsa={"runs": 4})
-    assert runs_in(project.results()) == 8 * 4
-    larger = {"runs": 4, "meta_step_sizes": [0.1, 0.01, 0.001]}
-    project.run(SWIFT, swift_sarsa=larger)
-    results = project.results()
-    assert runs_in(results) == 12 * 4
+
+def test_only_new_runs_are_computed_and_old_configs_come_back(toy, tmp_path):
+    old, first = toy.results(), toy.outputs()
+    larger = {"runs": 4, "rates": [0.3, 0.2, 0.1]}
+    toy.run(FIGURE, toy=larger)
+    results = toy.results()
+    assert (runs_in(old), runs_in(results)) == (2 * 3, 3 * 4)
     assert old.items() <= results.items()
 
-    at_once = Project(tmp_path / "at once")
-    at_once.run(SWIFT, swift_sarsa=larger)
-    assert at_once.outputs() == project.outputs() != first
+    at_once = Toy(tmp_path / "at once")
+    at_once.run(FIGURE, toy=larger, job_seconds=5)
+    assert at_once.outputs() == toy.outputs() != first
 
-    project.run(SWIFT)
-    assert (project.results(), project.outputs()) == (results, first)
+    toy.run(FIGURE)
+    assert (toy.results(), toy.outputs()) == (results, first)
+    assert NOTHING in toy.run(FIGURE, "--config", "toy={runs: 3e0, rates: ['0.2', 1e-1]}")
+    assert "simulate 6 runs" in toy.run(FIGURE, "--dry-run", seed=1)
 
-    typed = "swift_sarsa={steps: 3e3, meta_step_sizes: ['0.1', 1e-3], decay: {n_features: 5.0e1}}"
-    assert "Nothing to be done" in project.run(SWIFT, "--config", typed)
 
-    (project.out / f"{SWIFT}.csv").write_text("edited by hand")
-    for path in project.out.rglob("*.*"):
+@pytest.mark.parametrize("target", [FIGURE, f"out/{FIGURE}.pdf"])
+def test_a_figure_from_a_clone_is_really_computed_whatever_its_date(toy, target):
+    first = toy.outputs()
+    shutil.rmtree(toy.folder / "results")
+    (toy.out / f"{FIGURE}.csv").write_text("edited by hand")
+    for path in toy.out.rglob("*.*"):
         os.utime(path, (time.time() + 3600,) * 2)
-    project.run(SWIFT)
-    assert project.outputs() == first
-
-    project.run(SWIFT, seed=1)
-    assert project.outputs()[f"{SWIFT}.csv"] != first[f"{SWIFT}.csv"]
+    toy.run(target)
+    assert (runs_in(toy.results()), toy.outputs()) == (6, first)
 
 
-@pytest.mark.parametrize("target", ["mountain_car_variance", "out/mountain_car_variance.pdf"])
-def test_one_committed_figure_is_really_computed_and_alone(tmp_path, target):
-    project = Project(tmp_path)
-    shutil.copytree(ROOT / "figures", project.out)
-    before = project.outputs()
-    project.run(target)
-    changed = {name for name, content in project.outputs().items() if content != before[name]}
-    assert changed == {f"mountain_car_variance.{suffix}" for suffix in ("csv", "pdf", "png")}
-    assert project.results() == project.results("mountain_car")
-    assert (
-        runs_in(project.results()) == 2 * 3 * 2 + 2 * 2 + 4 * 4
-    )  # choosing η, choosing σ, the figure
+def test_a_deleted_gallery_comes_back(toy):
+    first = toy.outputs()
+    (toy.out / "README.md").unlink()
+    toy.run(FIGURE)
+    assert toy.outputs() == first
 
 
-def test_the_page_on_adding_a_study_works_as_written(tmp_path):
-    project = Project(tmp_path, editable=True)
-    page = (ROOT / "docs/add-a-study.md").read_text("utf-8")
-    files = re.findall(r"```python\n# (src/\S+)\n(.*?)```", page, re.DOTALL)
-    assert len(files) == 4
-    for name, code in files:
-        (tmp_path / name).write_text(code, "utf-8")
-    project.run("chain_error")
-    header, *rows = (project.out / "chain_error.csv").read_text().splitlines()
-    assert header.startswith("lambda_,error")
-    assert len(rows) == 3
-    assert "chain_error" in project.run("-n")
+def test_captions_and_verdicts_describe_the_files_beside_them(toy):
+    toy.run("claims")
+    assert "Means of 3 runs.\n\nThe best mean is 0.4." in toy.gallery()
+    assert "**Scores are positive: reproduced** (3 runs)" in toy.gallery()
+    assert "Out of date" not in toy.gallery()
+
+    toy.run(FIGURE, toy={"runs": 2, "title": " <b>*raw*</b> `x`"})
+    assert r"Means of 2 runs. \<b\>\*raw\*\</b\> \`x\`" in toy.gallery()
+    assert "Out of date: T1." in toy.gallery()
+    assert all((toy.out / link).exists() for link in re.findall(r"\]\(([^)#]+)", toy.gallery()))
+
+    toy.run(FIGURE)
+    assert "Out of date" not in toy.gallery()
+
+
+def test_width_font_and_formats_only_redraw(toy):
+    look = {"figure_width": 3.25, "figure_font": "DejaVu Serif", "figure_formats": ["svg", "pdf"]}
+    png = toy.outputs()[f"{FIGURE}.png"]
+    output = toy.run(FIGURE, **look)
+    assert not re.search("simulate|tabulate", output)
+    files = toy.outputs()
+    assert re.search(rb"/MediaBox \[ 0 0 234 78 \]", files[f"{FIGURE}.pdf"])
+    assert b"DejaVuSerif" in files[f"{FIGURE}.pdf"]
+    assert b'width="234pt"' in files[f"{FIGURE}.svg"]
+    assert f"]({FIGURE}.svg)\n" in toy.gallery()
+    assert (files[f"{FIGURE}.png"], Image.open(toy.out / f"{FIGURE}.png").width) == (png, 900)
+    toy.run(FIGURE, "--forcerun", "draw", "publish", **look)
+    assert toy.outputs() == files
+
+
+def test_the_report_follows_a_run_and_refuses_another_config(toy):
+    toy.run(FIGURE, "--report", "stale.html", fails=True, toy={"runs": 4})
+    assert not (toy.folder / "stale.html").exists()
+    toy.run(
+        FIGURE, "--report", "r.html", "--report-after-run", toy={"runs": 4, "title": " *a* <i>"}
+    )
+    assert "Means of 4 runs. *a* &lt;i&gt;" in (toy.folder / "r.html").read_text("utf-8")

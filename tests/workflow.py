@@ -1,4 +1,4 @@
-"""Running the real Snakemake on the tiny config."""
+"""Running the real Snakemake in a folder of its own."""
 
 import json
 import os
@@ -7,32 +7,26 @@ import subprocess
 import sys
 from pathlib import Path
 
+from swiftgq.pipeline.runs import load_runs
+
 ROOT = Path(__file__).parents[1]
 TINY = sorted(ROOT.glob("tests/tiny/*.yaml"))  # each study at the least scale that exercises it
+SWIFTGQ = Path(sys.executable).with_name("swiftgq")
+NOTHING = "Nothing to be done"
 
 
 class Project:
-    """A working folder. With `editable` it holds its own copy of the workflow and the source."""
+    """A working folder for our studies, at a tiny scale."""
 
-    def __init__(self, folder, editable=False):
-        self.folder, self.root = folder, folder if editable else ROOT
-        self.out, self.env = folder / "out", dict(os.environ)
+    def __init__(self, folder):
+        self.folder, self.out, self.env = folder, folder / "out", dict(os.environ)
+        self.config = {"output_dir": "out"}
         folder.mkdir(exist_ok=True)
-        if editable:
-            for name in "src", "config", "workflow", "profiles":
-                shutil.copytree(
-                    ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
-                )
-            shutil.copy(ROOT / "Snakefile", folder)
-            self.env |= {
-                "PYTHONPATH": str(folder / "src"),
-                "NUMBA_CACHE_DIR": str(folder / "numba"),
-            }
 
     def command(self, *arguments, cores=2, **config):
         overlay = self.folder / "overlay.json"
-        overlay.write_text(json.dumps({"output_dir": "out"} | config))
-        start = [sys.executable, "-m", "snakemake", "-s", self.root / "Snakefile", f"-c{cores}"]
+        overlay.write_text(json.dumps(self.config | config))
+        start = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", f"-c{cores}"]
         return [*start, *arguments, "--configfile", *TINY, overlay]
 
     def run(self, *arguments, fails=False, **config):
@@ -40,15 +34,8 @@ class Project:
         return self.call(self.command(*arguments, **config), fails)
 
     def call(self, command, fails=False, **options):
-        done = subprocess.run(
-            command,
-            cwd=self.folder,
-            env=self.env,
-            capture_output=True,
-            text=True,
-            timeout=800,
-            **options,
-        )
+        options |= {"cwd": self.folder, "env": self.env, "capture_output": True, "text": True}
+        done = subprocess.run(command, timeout=800, **options)
         assert bool(done.returncode) == fails, done.stdout + done.stderr
         return done.stdout + done.stderr
 
@@ -57,14 +44,29 @@ class Project:
         paths = self.folder.glob(f"results/runs/{experiment}/*/*.npz")
         return {path: path.stat().st_mtime_ns for path in paths}
 
-    def outputs(self, pattern="*.*"):
-        return {path.name: path.read_bytes() for path in self.out.glob(pattern)}
+    def outputs(self, pattern="**/*.*"):
+        return {str(p.relative_to(self.out)): p.read_bytes() for p in self.out.glob(pattern)}
+
+    def runs(self, figure):
+        return load_runs(figure, self.out, self.folder / "results")
+
+    def gallery(self):
+        return (self.out / "README.md").read_text("utf-8")
 
     def edit(self, name, old, new):
-        path = self.folder / "src/swiftgq" / name
+        path = self.folder / name
         text = path.read_text("utf-8")
         assert old in text
         path.write_text(text.replace(old, new), "utf-8")
+
+
+class Toy(Project):
+    """A user's folder, with the study of tests/toy and without ours. It may be another's copy."""
+
+    def __init__(self, folder, original=ROOT / "tests/toy"):
+        shutil.copytree(original, folder, dirs_exist_ok=True)
+        super().__init__(folder)
+        self.config["studies"] = "toy"
 
 
 def runs_in(results):

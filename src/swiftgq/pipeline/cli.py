@@ -54,7 +54,8 @@ def _prepared(option: str, word: str) -> str:
         return str(WORKFLOW / word) if packaged and (WORKFLOW / word).is_file() else word
     key, _, value = word.partition("=")
     if key.rpartition(":")[2] in _TEXTS and value and value[0] not in "'\"":
-        return f"{key}={json.dumps(value, ensure_ascii=False)}"
+        space = " " if option == "--config" else ""  # there, it would strip the quotes too
+        return f"{key}={space}{json.dumps(value, ensure_ascii=False)}{space}"
     return word
 
 
@@ -78,6 +79,8 @@ def split(arguments: list[str]) -> tuple[list[str], dict[str, list[str]]]:
 
 
 def _snakemake(others: list[str], lists: dict[str, list[str]]) -> None:
+    if not any(word.startswith("-") for word in others):
+        others = [*others, "--cores=1"]
     merged = [word for option, values in lists.items() for word in (option, *values)]
     snakefile = f"--snakefile={WORKFLOW / 'Snakefile'}"  # it also ends the last list
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *merged, snakefile, *others])
@@ -87,7 +90,7 @@ def main() -> None:
     others, lists = split(sys.argv[1:])
     try:
         match others:
-            case _ if {"-h", "--help"} & set(others):
+            case _ if {"-h", "--help"} & set(others) or not (others or lists):
                 print(HELP)
             case ["--version" | "-v"]:
                 from swiftgq import __version__

@@ -1,0 +1,31 @@
+"""The figures' style stays inside the figures."""
+
+import subprocess
+import sys
+
+import matplotlib as mpl
+
+from swiftgq import style
+
+
+def test_importing_the_plots_leaves_the_users_settings_alone():
+    code = """
+import importlib, pkgutil, matplotlib, swiftgq.studies
+matplotlib.rcParams["font.size"] = 23
+before = matplotlib.rcParams.copy()
+for study in pkgutil.iter_modules(swiftgq.studies.__path__):
+    importlib.import_module(f"swiftgq.studies.{study.name}.plots")
+print(dict.__eq__(before, matplotlib.rcParams))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"True"
+
+
+def test_the_style_overrides_the_users_settings_only_while_applied():
+    with mpl.rc_context({"lines.linestyle": ":", "legend.fontsize": 30}):
+        with style.applied(scale=0.5):
+            assert (mpl.rcParams["lines.linestyle"], mpl.rcParams["legend.fontsize"]) == ("-", 3.75)
+        assert (mpl.rcParams["lines.linestyle"], mpl.rcParams["legend.fontsize"]) == (":", 30)
+
+
+def test_panels_have_the_size_asked_for():
+    assert list(style.panels(2, 1, width=3.25, height=2)[0].get_size_inches()) == [3.25, 4]
