@@ -177,7 +177,8 @@ order = study.figure(
         f"The two-state example at λ = {s.lambda_:g}, whose solution is θ = 0. At step k the "
         f"larger step size is {s.theorem.first_step_size:g}/(1 + k/100)^0.6 and the smaller is "
         f"{s.theorem.first_step_size:g}/(1 + k/100). Theorem 1 gives the larger to θ. Sampled "
-        f"curves are medians of {s.runs} runs."
+        f"curves are medians of {s.runs} runs. The first steps are large, so they can part from "
+        "the expected path."
     ),
     table=".tables:gq_step_size_order",
     plot=".plots:gq_step_size_order",

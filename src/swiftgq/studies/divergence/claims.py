@@ -176,6 +176,11 @@ def convergence(
     else:
         found = f"{setting}, the semi-gradient weights did not surely grow tenfold anywhere."
     elsewhere = [judge(_fall(gq)).verdict for _, gq in _where_the_other_diverges(others)]
+    tally = (
+        f" Over {len(elsewhere)} settings of η, λ and α in which the semi-gradient weights grew, "
+        f"GQ's MSPBE fell tenfold within {settings.steps:,} steps in "
+        f"{elsewhere.count(REPRODUCED)}, and did not in {elsewhere.count(NOT_REPRODUCED)}."
+    )
     return Claim(
         finding=finding,
         effect=_fold("MSPBE", finding, -1, TENFOLD),
@@ -187,11 +192,8 @@ def convergence(
         where=(
             f"Of the paper's {len(PAPER_RATIOS)} values of η, at σ = 0 GQ's own expected update is "
             f"unstable for {_unstable_ratios(stability, 0)} at λ = 0, and for "
-            f"{_unstable_ratios(stability, PAPER_LAMBDA)} at λ = {PAPER_LAMBDA}. Over "
-            f"{len(elsewhere)} settings of η, λ and α in which the semi-gradient weights grew, "
-            f"GQ's MSPBE fell tenfold within {settings.steps:,} steps in "
-            f"{elsewhere.count(REPRODUCED)}, and did not in {elsewhere.count(NOT_REPRODUCED)}."
-            + _noisy_divergence(others)
+            f"{_unstable_ratios(stability, PAPER_LAMBDA)} at λ = {PAPER_LAMBDA}."
+            f"{tally if elsewhere else ''}{_noisy_divergence(others)}"
         ),
         depends_on_settings=any(map(finding.differs_from, elsewhere)),
         gains=gains,
@@ -208,7 +210,7 @@ def indefiniteness(stability: pd.DataFrame) -> Claim:
     where = f"On-policy, at σ = 1, it {on_policy} negative definite."
     if passing:
         where += (
-            f" For {passing} values of σ it is stable without being negative definite: the "
+            f" At {passing} of the other σ it is stable without being negative definite: the "
             "expected weights can grow for a while, and then converge. A short run may show only "
             "the rise."
         )

@@ -221,7 +221,8 @@ study.figure(
     caption=lambda s: (
         "MSPBE and root mean squared value error for σ = 0, σ = 1 and the best of "
         f"{len(s.dynamic_sigmas)} dynamic σ by time-averaged MSPBE, with a block of features for "
-        "each action. Each σ has its own MSPBE; the value error is common to all. " + _method(s)
+        "each action. Each σ has its own MSPBE; the value error is common to all. Each also has "
+        "its own step sizes, and η = 0 is the semi-gradient method. " + _method(s)
     ),
     table=".tables:curves",
     plot=".plots:curves",

@@ -40,16 +40,17 @@ def _win(runs: pd.DataFrame, compared: pd.DataFrame, gain: float) -> str:
 
 def _where(runs: pd.DataFrame, groups: dict[Any, pd.DataFrame]) -> tuple[str, bool]:
     """Where a dynamic σ surely wins, by intervals that hold all at once; and if on each domain."""
-    wins: dict[str, list[str]] = {}
+    wins: dict[str, list[tuple[float, str]]] = {}
     for (domain, *_), compared in groups.items():
         gains = _gains(runs, compared)
         means, lows, _ = mean_interval(gains, 2 * len(groups))
         if judge(gains).verdict == REPRODUCED and lows.min() > 0:
-            wins.setdefault(domain, []).append(_win(runs, compared, means.min()))
+            wins.setdefault(domain, []).append((means.min(), _win(runs, compared, means.min())))
     if not wins:
         return "On no domain does a dynamic σ surely beat both ends, in any reading.", False
-    places = listing(f"{NAMES[domain]} ({'; '.join(texts)})" for domain, texts in wins.items())
-    return f"A dynamic σ does beat both ends on {places}.", len(wins) == len(DOMAINS)
+    places = listing(f"{NAMES[domain]} ({max(found)[1]})" for domain, found in wins.items())
+    text = f"In its best reading for each, a dynamic σ does beat both ends on {places}."
+    return text, len(wins) == len(DOMAINS)
 
 
 def least_error(runs: pd.DataFrame, best: pd.DataFrame, settings: Settings) -> Claim:
@@ -83,7 +84,7 @@ def least_error(runs: pd.DataFrame, best: pd.DataFrame, settings: Settings) -> C
         found=(
             "With the features as printed σ has no effect, so we gave each action its own. "
             f"Of {len(readings)} readings (by λ, and by time average or last half), "
-            + finding.say("at least one has", "none has", "we cannot tell if one has")
+            + finding.say("at least one shows", "none shows", "we cannot tell if one has")
             + " a dynamic σ ahead on all three domains: in the best, its gain on the least "
             f"favourable domain is {estimate(finding, '%')}."
         ),

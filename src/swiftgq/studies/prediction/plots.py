@@ -42,7 +42,9 @@ def curves(table: pd.DataFrame) -> Figure:
             axes.set_xscale("symlog", linthresh=10, linscale=0.5)
             axes.set(xlim=(0, sigmas["step"].max()), ylabel=name)
             if sigmas[y].max() > 10 * sigmas[y].min():
-                axes.set(yscale="log", ylim=(sigmas[y].min() / 1.5, sigmas[y].max() * 1.5))
+                low, high = sigmas[y].min(), sigmas[y].max()
+                margin = high**0.05 / low**0.05
+                axes.set(yscale="log", ylim=(low / margin, high * margin))
         title = f"{style.DOMAINS[str(domain)]}, λ = {sigmas['lambda'].iloc[0]:g}"
         column[0].legend(title=title, loc="lower center", bbox_to_anchor=(0.5, 1))
         column[1].set_xlabel("Step (logarithmic beyond 10)")

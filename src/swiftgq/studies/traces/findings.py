@@ -18,9 +18,9 @@ def stability(table: pd.DataFrame) -> str:
             f"is stable with {listing(rows['trace'][stable].map(TRACES))}, and unstable with "
             f"{listing(rows['trace'][~stable].map(TRACES))}."
         )
-    lambdas = table.loc[table["max_eigenvalue"] < 0, "lambda"]
-    if len(lambdas) and lambdas.min() > 0:
-        sentences.append(f"Below λ = {lambdas.min():g} no trace is stable on either.")
+    least_stable = table.loc[table["max_eigenvalue"] < 0, "lambda"].min()
+    if (below := table.loc[table["lambda"] < least_stable, "lambda"].max()) > 0:
+        sentences.append(f"Up to λ = {below:g} no trace is stable on either.")
     return " ".join(sentences)
 
 
