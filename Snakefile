@@ -16,6 +16,7 @@ config.update(plan.config.model_dump(mode="json"))
 rule all:
     input:
         plan.target_files(plan.figures.values()),
+        plan.gallery,
     localrule: True
 
 

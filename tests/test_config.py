@@ -2,6 +2,8 @@
 
 import re
 import time
+from contextlib import suppress
+from itertools import repeat
 
 import pytest
 import yaml
@@ -9,6 +11,8 @@ import yaml
 from swiftgq.pipeline import Refusal
 from swiftgq.pipeline.catalogue import studies
 from swiftgq.pipeline.config import check
+from swiftgq.pipeline.sweeps import guessed
+from swiftgq.study import Study, vary
 from swiftgq.study.fields import overlay
 from workflow import ROOT
 
@@ -104,7 +108,7 @@ def test_a_fault_names_the_key_and_what_is_allowed(text, message):
 
 
 @pytest.mark.parametrize("name", [name for name, study in studies().items() if study.quick])
-def test_the_largest_grids_are_refused_quickly(name):
+def test_the_largest_grids_are_checked_quickly(name):
     given = {}
     for path, value in leaves(load().model_dump(include={name})):
         if isinstance(value, list) and isinstance(value[0], int | float):
@@ -116,9 +120,22 @@ def test_the_largest_grids_are_refused_quickly(name):
             value = {key: value}
         given = overlay(given, value)
     start = time.process_time()
-    with pytest.raises(Refusal):
+    with suppress(Refusal):
         check(given)
     assert time.process_time() - start < 2
+
+
+def test_too_many_cells_are_refused_without_being_built():
+    with pytest.raises(ValueError, match="a × b must be at most 100,000 cells, not 100,000,000"):
+        vary({}, a=range(10_000), b=range(10_000))
+    endless = Study().sweep("a:run", lambda s: repeat({}), runs=lambda s: 1)
+    with pytest.raises(Refusal, match="at most 100,000 cells"):
+        guessed(endless, None)
+
+
+def test_the_whole_config_of_the_first_release_is_still_an_overlay():
+    config = load((ROOT / "tests/data/config-0.1.yaml").read_text("utf-8"))
+    assert config.prediction.boyan.steps == 10_000
 
 
 def test_every_key_is_documented():

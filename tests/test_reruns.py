@@ -123,6 +123,12 @@ def test_a_deleted_gallery_comes_back(toy):
     assert toy.outputs() == first
 
 
+def test_deleting_all_output_spares_the_users_files(toy):
+    (toy.out / "notes.txt").write_text("mine")
+    toy.run("--delete-all-output")
+    assert toy.outputs() == {"notes.txt": b"mine"}
+
+
 def test_captions_and_verdicts_describe_the_files_beside_them(toy):
     toy.run("claims")
     assert "Means of 3 runs.\n\nThe best mean is 0.4." in toy.gallery()

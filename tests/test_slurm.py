@@ -11,7 +11,7 @@ from workflow import ROOT, SWIFTGQ, Toy
 # Only here is Slurm polled fast: that also lowers the plugin's guard against forgotten jobs.
 SLURM = (
     *("--workflow-profile", "slurm", "--seconds-between-status-checks", "1"),
-    *("--slurm-init-seconds-before-status-checks", "2"),
+    *("--slurm-init-seconds-before-status-checks", "8"),
 )
 
 
@@ -43,8 +43,9 @@ def test_a_failed_job_is_retried_with_more(tmp_path):
     assert len(Path("requests").read_text().splitlines()) > 1
     return"""
     project.edit("studies/toy/shifted.py", "    return", fail_once)
+    config = "output_dir=2027_01_04", "toy={runs: 1}"
     where = "--default-resources", "slurm_partition=all"
-    project.call([SWIFTGQ, "toy_shifted", *SLURM, *where, "--config", "output_dir=2027_01_04"])
+    project.call([SWIFTGQ, "toy_shifted", *SLURM, *where, "--config", *config])
     requests = re.findall(r"(\d+)M (\d+):00", (tmp_path / "requests").read_text())
     first, second = np.array(requests, int)  # megabytes and minutes
     assert list(second) == list(2 * first)

@@ -36,3 +36,16 @@ use rule publish as publish_verdicts with:
         plan.published("{name}", "verdicts"),
     wildcard_constraints:
         name=plan.pattern("verdicts"),
+
+
+# Each `publish` renews the gallery, so this runs only when that is missing.
+rule gallery:
+    input:
+        ancient(plan.target_files(plan.figures.values())),
+    output:
+        plan.gallery,
+    localrule: True
+    message:
+        "gallery: write {output}"
+    shell:
+        "{JOB} gallery {plan.folder:q}"

@@ -12,8 +12,8 @@ from swiftgq.study.declarations import Figure, Function, Study, Table
 
 CLAIMS = "claims"
 COMMANDS = ("list", "new", "config")
-RULES = ("all", "simulate", "choose", "tabulate", "draw", "publish", "unknown_target")
-RESERVED = {CLAIMS, *COMMANDS, *RULES, "publish_typeset", "publish_verdicts", "README"}
+RULES = ("all", "simulate", "choose", "tabulate", "draw", "publish", "gallery", "unknown_target")
+RESERVED = {CLAIMS, *COMMANDS, *RULES, "README", "publish_typeset", "publish_verdicts"}
 
 _VERDICT_PAGE = Study()  # it has no settings
 
@@ -76,7 +76,8 @@ class Catalogue:
         targets = {study.name: study.figures for study in self.studies if study.figures}
         targets |= {name: [figure] for name, figure in self.figures.items()}
         if CLAIMS in targets:
-            targets[CLAIMS] += [c.figure for s in self.studies for c in s.claims if c.figure]
+            shown = {claim.figure for study in self.studies for claim in study.claims}
+            targets[CLAIMS] += [figure for figure in self.figures.values() if figure in shown]
         return targets
 
 

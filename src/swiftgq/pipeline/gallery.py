@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from swiftgq.pipeline.store import read_bytes
+from swiftgq.pipeline.store import read_bytes, write_bytes
 from swiftgq.text import best_file, notices, plain
 
 FILE = "README.md"
@@ -90,3 +90,8 @@ def page(folder: Path) -> bytes:
     if uncaptioned := [name for name, found in records.items() if "files" not in found]:
         blocks.append(f"**Out of date**, from an earlier swiftgq: {plain(', '.join(uncaptioned))}.")
     return ("\n\n".join(filter(None, blocks)) + "\n").encode()
+
+
+def main(folder: str) -> None:
+    while not is_current(Path(folder)):  # again, if another figure has just arrived
+        write_bytes(Path(folder, FILE), page(Path(folder)))

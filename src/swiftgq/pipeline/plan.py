@@ -41,6 +41,7 @@ class Plan:
         use_working_folder()
         self.config = check(given)
         self.folder = Path(self.config.output_dir)
+        self.gallery = (self.folder / gallery.FILE).as_posix()
         catalogue = Catalogue(self.config.studies)
         self.figures, self.tables = catalogue.figures, catalogue.tables
         self.targets = catalogue.targets()
@@ -133,7 +134,7 @@ class Plan:
 
     def unknown_pattern(self) -> str:
         """Any bare word, and any file in the output folder that is not a figure's."""
-        files = "|".join(map(re.escape, self.target_files(self.figures.values())))
+        files = "|".join(map(re.escape, [*self.target_files(self.figures.values()), self.gallery]))
         return rf"[^/]+|(?!(?:{files})$){re.escape(self.folder.as_posix())}/.+"
 
     @_plainly()

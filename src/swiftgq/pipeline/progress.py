@@ -13,7 +13,13 @@ from swiftgq.pipeline.estimate import DRAW_SECONDS, START_SECONDS, TABLE_SECONDS
 from swiftgq.pipeline.store import read_order
 
 _SECONDS = {"choose": TABLE_SECONDS, "tabulate": TABLE_SECONDS, "draw": DRAW_SECONDS}
-_CHATTER = ("Select jobs", "Execute ", "Updating checkpoint", "DAG of jobs will be updated")
+_CHATTER = (
+    "Select jobs",
+    "Execute ",
+    "Updating checkpoint",
+    "DAG of jobs will be updated",
+    "Warning: the following output files of rule gallery",  # `publish` has written it since
+)
 _BAR = "{percentage:3.0f}%|{bar}| {elapsed}{desc}"
 
 

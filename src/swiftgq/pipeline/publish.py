@@ -34,5 +34,4 @@ def clear_unfinished(*folders: Path) -> None:
 def main(drawn: str, folder: str, *names: str) -> None:
     for name in reversed(names):  # the record first, so that no file of ours is ever without it
         write_bytes(Path(folder, name), Path(drawn, name).read_bytes())
-    while not gallery.is_current(Path(folder)):  # again, if another figure has just arrived
-        write_bytes(Path(folder, gallery.FILE), gallery.page(Path(folder)))
+    gallery.main(folder)
