@@ -203,12 +203,12 @@ def gq_convergence(table: pd.DataFrame) -> Figure:
     keys.append(
         Line2D([], [], color=style.GREY, ls="", marker="X", ms=7, label="most runs diverged")
     )
-    figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
-    style.footnote(
-        figure,
-        f"median of {table['runs'].iloc[0]} runs; bars: the middle half; "
-        "η = 0 is the semi-gradient method; diverged: |δ| passed $10^6$",
+    notes = (
+        f"Median of {table['runs'].iloc[0]} runs; bars: the middle half; "
+        "η = 0 is the semi-gradient method; diverged: |δ| passed $10^6$"
     )
+    below: dict[str, Any] = {"loc": "outside lower center", "title_fontsize": "small"}
+    figure.legend(handles=keys, title=notes, ncols=len(keys), **below)
     return figure
 
 

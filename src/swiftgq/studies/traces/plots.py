@@ -115,12 +115,12 @@ def baselines(table: pd.DataFrame) -> Figure:
         ),
         Line2D([], [], color=style.GREY, linestyle="--", label="before learning"),
     ]
-    figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
     notes = ["GQ(σ,λ) is the gradient form of the paper's trace"]
     notes += [f"geometric mean of {table['runs'].iloc[0]} runs", "bars: 95% interval"]
     if table["at_edge"].any():
         notes.append("* selected at the edge of a grid")
     if table["diverged_runs"].any():
         notes.append("† some runs diverged")
-    style.footnote(figure, "; ".join(notes))
+    below: dict[str, Any] = {"loc": "outside lower center", "title_fontsize": "small"}
+    figure.legend(handles=keys, title="; ".join(notes), ncols=len(keys), **below)
     return figure
