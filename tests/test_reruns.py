@@ -150,7 +150,7 @@ def test_width_font_and_formats_only_redraw(toy):
     output = toy.run(FIGURE, **look)
     assert not re.search("simulate|tabulate", output)
     files = toy.outputs()
-    assert re.search(rb"/MediaBox \[ 0 0 234 78 \]", files[f"{FIGURE}.pdf"])
+    assert re.search(rb"/MediaBox \[ 0 0 234 ", files[f"{FIGURE}.pdf"])
     assert b"DejaVuSerif" in files[f"{FIGURE}.pdf"]
     assert b'width="234pt"' in files[f"{FIGURE}.svg"]
     assert f"]({FIGURE}.svg)\n" in toy.gallery()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -87,6 +88,7 @@ def _snakemake(others: list[str], lists: dict[str, list[str]]) -> None:
 
 
 def main() -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly in `swiftgq list | head`
     others, lists = split(sys.argv[1:])
     try:
         match others:

@@ -8,6 +8,8 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure as Picture
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
 
 from swiftgq import style
 from swiftgq.pipeline import Refusal, claims, layout, provenance
@@ -48,14 +50,25 @@ def _save(picture: Picture, formats: list[str], dpi: float, record: str) -> dict
     return files
 
 
+def _lines(picture: Picture) -> list[Any]:
+    """The plotted lines and their keys, whose sizes a plot may have set in points."""
+    keys = [line for legend in picture.findobj(Legend) for line in legend.findobj(Line2D)]
+    return [*keys, *(line for axes in picture.axes for line in axes.lines)]
+
+
 def _pictures(figure: Figure, table: pd.DataFrame, config: Any, record: str) -> dict[str, bytes]:
-    scale = 1.0
-    if config.figure_width != "auto":
-        with style.applied(config.figure_font):
-            scale = config.figure_width / _plot(figure, table, config).get_figwidth()
-    with style.applied(config.figure_font, min(scale / SQUEEZE, 1)):
+    with style.applied(config.figure_font):
         picture = _plot(figure, table, config)
-        picture.set_size_inches(picture.get_size_inches() * scale)
+    width, height = picture.get_size_inches()
+    scale = 1 if config.figure_width == "auto" else config.figure_width / width
+    text_scale = min(scale / SQUEEZE, 1)
+    with style.applied(config.figure_font, text_scale):
+        if text_scale < 1:
+            original, picture = picture, _plot(figure, table, config)
+            for line, small in zip(_lines(original), _lines(picture), strict=True):
+                small.set_linewidth(line.get_linewidth() * text_scale)
+                small.set_markersize(line.get_markersize() * text_scale)
+        picture.set_size_inches(width * scale, height * max(scale, text_scale))
         if config.preview:
             title = "\n".join(filter(None, [PREVIEW, picture.get_suptitle()]))
             picture.suptitle(title, color="firebrick")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyArrowPatch
@@ -27,7 +28,8 @@ def _states(axes: Axes, places: Iterable[float], terminal: bool = False) -> None
 def _arrow(
     axes: Axes, ends: tuple[Point, Point], bend: float, label: str, at: Point, **style: Any
 ) -> None:
-    arrow: Any = {"arrowstyle": "-|>", "mutation_scale": 12, "shrinkA": 0, "shrinkB": 0}
+    head = 1.25 * rcParams["font.size"]
+    arrow: Any = {"arrowstyle": "-|>", "mutation_scale": head, "shrinkA": 0, "shrinkB": 0}
     axes.add_patch(
         FancyArrowPatch(ends[0], ends[1], connectionstyle=f"arc3,rad={bend}", **arrow, **style)
     )
