@@ -1,186 +1,137 @@
-"""Control by GQ(σ,λ) on Mountain Car (arXiv:1909.02877)."""
+"""Control by GQ(σ,λ) on Mountain Car (arXiv:1909.02877). See docs/mountain-car.md."""
 
-from typing import Annotated, Any
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
 
-from swiftgq.study import (
-    Cell,
-    Cost,
-    Fraction,
-    Fractions,
-    InnerFractions,
-    Rows,
-    Runs,
-    Section,
-    StepSizes,
-    Study,
-    grid,
-    listed,
-    vary,
-    whole,
-)
+from swiftgq.studies.mountain_car.settings import QUICK, Settings
+from swiftgq.study import Cell, Cost, Rows, Study, listed, vary
 
-_FEATURES = whole(96, 65_536)
-Sizes = Annotated[list[int], grid(_FEATURES)]
+study = Study(Settings, quick=QUICK)
+_GROWING = ("alpha", "step_size_ratio", "exploration_rate")
 
 
-class Assumptions(Section):
-    runs: Runs = 20
-    dynamic_sigmas: InnerFractions = [0.25, 0.5, 0.75]
-    alphas: StepSizes = [0.001, 0.002, 0.01, 0.02]
-    n_features: Sizes = [128, 256, 512, 1024, 2048]
-    exploration_rates: Fractions = [0.001, 0.01, 0.03, 0.1, 0.2]
-    hashed_n_features: Sizes = [128, 256, 512, 1024, 2048, 8192]
+def _cost(cell: Cell) -> Cost:
+    steps = min(200 if cell["tiles"] == "exact" else 700, cell["step_limit"]) * cell["episodes"]
+    return Cost(2e-4 + 7e-8 * steps, 1e-3 * cell["n_features"], 2 * cell["episodes"])
 
 
-class Settings(Section):
-    runs: Runs = 100
-    episodes: Annotated[int, whole(1, 10_000)] = 400
-    tuning_runs: Runs = 20
-    alphas: StepSizes = [0.001, 0.002]
-    n_features: Sizes = [512, 1024, 2048]
-    figure_n_features: Annotated[int, _FEATURES] = 1024
-    step_size_ratios: StepSizes = [2.0**i for i in range(-10, 1)]
-    tuning_sigmas: Fractions = [0, 0.5, 1]
-    dynamic_sigmas: InnerFractions = [i / 50 for i in range(1, 50)]
-    sigma_spread: Fraction = 0.01
-    gamma: Fraction = 0.99
-    lambda_: Fraction = 0.99
-    exploration_rate: Fraction = 0.01
-    step_limit: Annotated[int, whole(1, 30_000)] = 1000
-    assumptions: Assumptions = Assumptions()
-
-    @property
-    def sigmas(self) -> list[float]:
-        return [0.0, *self.dynamic_sigmas, 1.0]
-
-
-study = Study(
-    Settings,
-    quick={
-        "runs": 15,
-        "episodes": 200,
-        "tuning_runs": 3,
-        "step_size_ratios": [0.0009765625, 0.015625, 0.25],
-        "dynamic_sigmas": [0.1, 0.3, 0.5, 0.7, 0.9],
-        "assumptions": {
-            "runs": 5,
-            "dynamic_sigmas": [0.5],
-            "alphas": [0.001, 0.01],
-            "n_features": [256, 1024],
-            "exploration_rates": [0.01, 0.1],
-            "hashed_n_features": [256, 2048],
-        },
-    },
-)
-
-
-def cost(cell: Cell) -> Cost:
-    steps = cell["step_limit"] if cell["hashed"] else min(250, cell["step_limit"])
-    return Cost(
-        2e-4 + 1e-7 * steps * cell["episodes"], 1e-3 * cell["n_features"], 2 * cell["episodes"]
-    )
-
-
-def _cells(s: Settings, bases: list[dict[str, Any]], sigmas: list[float]) -> list[Cell]:
+def _cells(s: Settings, base: Cell, sigmas: list[float], **grids: Iterable[Any]) -> list[Cell]:
+    """Every combination of the grids, with σ last. What `base` leaves out is as usual."""
     shared = ("episodes", "step_limit", "gamma", "lambda_", "exploration_rate")
-    usual = {name: getattr(s, name) for name in shared} | {"hashed": False}
+    usual = {name: getattr(s, name) for name in shared}
+    usual |= {"n_features": s.figure_n_features, "tiles": "exact", "schedule": False}
     return [
-        usual | base | {"sigma": sigma, "sigma_spread": s.sigma_spread if 0 < sigma < 1 else 0.0}
-        for base in bases
-        for sigma in sigmas
+        cell | {"sigma_spread": s.sigma_spread if 0 < cell["sigma"] < 1 else 0.0}
+        for cell in vary(usual | base, **grids, sigma=sigmas)
     ]
 
 
-def _tuned(row: dict[str, Any]) -> Cell:
-    return {name: row[name] for name in ("alpha", "n_features", "step_size_ratio")}
+def _with_ends(dynamic_sigmas: list[float]) -> list[float]:
+    return [0.0, *dynamic_sigmas, 1.0]
 
 
-def _ratio_tuning(s: Settings, sizes: list[int]) -> list[Cell]:
-    bases = vary({}, alpha=s.alphas, n_features=sizes, step_size_ratio=s.step_size_ratios)
-    return _cells(s, bases, s.tuning_sigmas)
+def _tuned(s: Settings, ratios: Rows, sigmas: list[float], **grids: Iterable[Any]) -> list[Cell]:
+    """The cells of each α and p, at the η that was selected for them."""
+    bases = (
+        {key: row[key] for key in ("alpha", "n_features", "step_size_ratio")} for row in ratios
+    )
+    return [cell for base in bases for cell in _cells(s, base, sigmas, **grids)]
 
 
-def _every_sigma(s: Settings, ratios: Rows) -> list[Cell]:
-    return _cells(s, [_tuned(row) for row in ratios], s.sigmas)
+_sweep = partial(study.sweep, ".simulate:run", cost=_cost)
 
 
-def _selected(s: Settings, sigmas: Rows) -> list[Cell]:
-    return [
-        cell for row in sigmas for cell in _cells(s, [_tuned(row)], [0.0, row["best_return"], 1.0])
-    ]
+def _choose_ratios(name: str, sizes: Callable[[Settings], list[int]]) -> Any:
+    def cells(s: Settings) -> list[Cell]:
+        sigmas, ratios = s.tuning_sigmas, s.step_size_ratios
+        return _cells(s, {}, sigmas, alpha=s.alphas, n_features=sizes(s), step_size_ratio=ratios)
 
-
-def variants(s: Settings, ratios: Rows) -> list[tuple[str, Cell]]:
-    """Departures from the figures' setting at the smallest α, each with the group it belongs to."""
-    base = _tuned(ratios[0])
-    a = s.assumptions
-    groups = {
-        "step_sizes": vary(base, alpha=a.alphas, step_size_ratio=s.step_size_ratios),
-        "n_features": vary(base, n_features=a.n_features),
-        "exploration": vary(base, exploration_rate=a.exploration_rates),
-        "hashed": vary(base, hashed=[True], n_features=a.hashed_n_features),
-    }
-    return [(group, cell) for group, cells in groups.items() for cell in cells]
-
-
-def _assumed(s: Settings, ratios: Rows) -> list[Cell]:
-    bases = [cell for _, cell in variants(s, ratios)]
-    return _cells(s, bases, [0.0, *s.assumptions.dynamic_sigmas, 1.0])
-
-
-def _guess(s: Settings, sizes: list[int]) -> Rows:
-    return vary({"step_size_ratio": 1.0, "best_return": 0.5}, alpha=s.alphas, n_features=sizes)
-
-
-def _tuning(cells: Any, **options: Any) -> Any:
-    return study.sweep(
-        ".simulate:run", cells, runs=lambda s: s.tuning_runs, cost=cost, tuning=True, **options
+    return study.choice(
+        name,
+        table=".tables:choose_ratios",
+        inputs={"runs": _sweep(cells, runs=lambda s: s.tuning_runs, tuning=True)},
+        guess=lambda s: vary({"step_size_ratio": 1.0}, alpha=s.alphas, n_features=sizes(s)),
     )
 
 
-def _reported(cells: Any, **options: Any) -> Any:
-    return study.sweep(".simulate:run", cells, runs=lambda s: s.runs, cost=cost, **options)
+figure_ratios = _choose_ratios("choose_figure_ratios", lambda s: [s.figure_n_features])
+table_ratios = _choose_ratios("choose_table_ratios", lambda s: s.n_features)
+_as_in_figures = partial(_sweep, after={"ratios": figure_ratios})
+_as_in_table = partial(_sweep, after={"ratios": table_ratios})
+
+curve_runs = _as_in_figures(
+    lambda s, ratios: _tuned(s, ratios, _with_ends([s.figure_sigma])), runs=lambda s: s.runs
+)
+claim_runs = _as_in_figures(
+    lambda s, ratios: _tuned(s, ratios, _with_ends(s.claims.dynamic_sigmas)),
+    runs=lambda s: s.claims.runs,
+)
+grid_runs = _as_in_figures(
+    lambda s, ratios: _tuned(s, ratios, s.dynamic_sigmas), runs=lambda s: s.runs
+)
+schedule_runs = _as_in_figures(
+    lambda s, ratios: _tuned(s, ratios, [0.5], schedule=[True]),
+    runs=lambda s: s.claims.schedule_runs,
+)
+size_runs = _as_in_figures(
+    lambda s, ratios: _tuned(
+        s, ratios[:1], _with_ends([s.figure_sigma]), n_features=s.assumptions.n_features
+    ),
+    runs=lambda s: s.runs,
+)
+case_runs = {
+    "dynamic": _as_in_table(
+        lambda s, ratios: _tuned(s, ratios, s.dynamic_sigmas), runs=lambda s: s.runs
+    ),
+    "ends": _as_in_table(
+        lambda s, ratios: _tuned(s, ratios, _with_ends([])), runs=lambda s: s.runs * s.repeats
+    ),
+}
+unstable_runs = _sweep(
+    lambda s: _cells(
+        s,
+        s.near_instability.model_dump(include={"alpha", "step_size_ratio"}),
+        _with_ends(s.near_instability.dynamic_sigmas),
+    ),
+    runs=lambda s: s.near_instability.runs,
+)
 
 
-figure_ratios = study.choice(
-    "choose_figure_ratios",
-    table=".tables:choose_ratios",
-    inputs={"runs": _tuning(lambda s: _ratio_tuning(s, [s.figure_n_features]))},
-    guess=lambda s: _guess(s, [s.figure_n_features]),
-)
-table_ratios = study.choice(
-    "choose_table_ratios",
-    table=".tables:choose_ratios",
-    inputs={"runs": _tuning(lambda s: _ratio_tuning(s, s.n_features))},
-    guess=lambda s: _guess(s, s.n_features),
-)
-sigma_tuning = _tuning(
-    lambda s, ratios: [cell for cell in _every_sigma(s, ratios) if 0 < cell["sigma"] < 1],
-    after={"ratios": figure_ratios},
-)
-sigmas = study.choice(
-    "choose_sigmas",
-    table=".tables:choose_sigmas",
-    inputs={"runs": sigma_tuning, "ratios": figure_ratios},
-    guess=lambda s: _guess(s, [s.figure_n_features]),
-)
-return_runs = _reported(_selected, after={"sigmas": sigmas})
-variance_runs = _reported(_every_sigma, after={"ratios": figure_ratios})
-case_runs = _reported(_every_sigma, after={"ratios": table_ratios})
-assumption_runs = study.sweep(
-    ".simulate:run",
-    _assumed,
-    runs=lambda s: s.assumptions.runs,
-    cost=cost,
-    after={"ratios": figure_ratios},
-)
+def _growing(name: str) -> Any:
+    """One setting over its grid in `robustness`, with the other two at their least."""
+
+    def cells(s: Settings) -> list[Cell]:
+        grids = {key: getattr(s.robustness, f"{key}s") for key in _GROWING}
+        least = {key: values[0] for key, values in grids.items()}
+        return _cells(s, least, _with_ends(s.robustness.dynamic_sigmas), **{name: grids[name]})
+
+    return _sweep(cells, runs=lambda s: s.robustness.runs)
+
+
+def _assuming(grids: Callable[[Any], dict[str, Any]]) -> Any:
+    """Departures from the figures' setting at the smallest α, from the section `assumptions`."""
+    return _as_in_figures(
+        lambda s, ratios: _tuned(
+            s, ratios[:1], _with_ends(s.assumptions.dynamic_sigmas), **grids(s.assumptions)
+        ),
+        runs=lambda s: s.assumptions.runs,
+    )
+
+
+_ASSUMPTIONS: dict[str, Callable[[Any], dict[str, Any]]] = {
+    "step_sizes": lambda a: {"alpha": a.alphas, "step_size_ratio": a.step_size_ratios},
+    "n_features": lambda a: {"n_features": a.n_features},
+    "hashed": lambda a: {"tiles": ["hashed"], "n_features": a.hashed_n_features},
+    "collision_table": lambda a: {"tiles": ["collision_table"], "n_features": a.hashed_n_features},
+    "exploration": lambda a: {"exploration_rate": a.exploration_rates},
+}
 
 
 def _method(s: Settings) -> str:
     return (
-        f"{s.runs} runs of {s.episodes} episodes with p = {s.figure_n_features} and exploration "
-        f"rate {s.exploration_rate:g}; η and the dynamic σ were "
-        f"selected on {s.tuning_runs} other runs."
+        f"Runs last {s.episodes} episodes, with p = {s.figure_n_features} and exploration rate "
+        f"{s.exploration_rate:g}; η was selected on {s.tuning_runs} other runs."
     )
 
 
@@ -189,24 +140,38 @@ returns = study.figure(
     title="Mountain Car: return",
     source="GQ(σ,λ), Figure 4",
     caption=lambda s: (
-        "Mean return by episode for σ = 0, σ = 1 and the dynamic σ with the best return, at "
-        f"α = {listed(s.alphas)}. " + _method(s)
+        f"Above, the paper's figure: the mean return of {s.runs} runs by episode, at α = "
+        f"{listed(s.alphas)}. Below, the mean over all episodes by σ: each dynamic σ on {s.runs} "
+        f"runs, and the σ that decide the verdict on {s.claims.runs:,}. {_method(s)}"
     ),
-    table=".tables:mountain_car_returns",
-    plot=".plots:mountain_car_returns",
-    inputs={"runs": return_runs, "sigmas": sigmas},
+    table=".tables:returns",
+    plot=".plots:returns",
+    inputs={
+        "curves": curve_runs,
+        "judged": claim_runs,
+        "grid": grid_runs,
+        "schedule": schedule_runs,
+        "ratios": figure_ratios,
+    },
 )
 variance = study.figure(
     "mountain_car_variance",
     title="Mountain Car: variance of the return",
     source="GQ(σ,λ), Figure 5",
     caption=lambda s: (
-        "Variance across runs of the return: by episode for σ = 0, σ = 1 and the dynamic σ "
-        "with the least variance, and averaged over episodes for every σ. " + _method(s)
+        f"Above, the paper's figure: the variance of the return across {s.runs} runs, by episode, "
+        f"and its mean over episodes by p. Below, on {s.claims.runs:,} runs: that mean by σ, the "
+        "share of runs that stall (an episode reaches the step limit after the first quarter), and "
+        f"the variance of the other runs after the first quarter. {_method(s)}"
     ),
-    table=".tables:mountain_car_variance",
-    plot=".plots:mountain_car_variance",
-    inputs={"runs": variance_runs, "sigmas": sigmas},
+    table=".tables:variance",
+    plot=".plots:variance",
+    inputs={
+        "curves": curve_runs,
+        "judged": claim_runs,
+        "sizes": size_runs,
+        "ratios": figure_ratios,
+    },
 )
 case_shares = study.figure(
     "case_statistics",
@@ -215,46 +180,59 @@ case_shares = study.figure(
     caption=lambda s: (
         f"The share of {len(s.dynamic_sigmas)} dynamic σ whose mean return over "
         f"{s.runs} runs is above that of both σ = 0 and σ = 1 (case I), of one (II) "
-        "or of neither (III), beside the paper's shares."
+        "or of neither (III), beside the paper's shares and what such a table shows on average."
     ),
-    table=".tables:case_statistics",
-    plot=".case_table:case_statistics",
+    table=".cases:table",
+    plot=".case_table:typeset",
     typeset=True,
-    inputs={"runs": case_runs, "ratios": table_ratios},
+    inputs=case_runs | {"ratios": table_ratios},
+)
+study.figure(
+    "mountain_car_robustness",
+    title="Mountain Car: σ as learning nears instability",
+    source="Beyond the GQ(σ,λ) paper",
+    caption=lambda s: (
+        "Mean return and the share of diverged runs by σ, as α, η and the exploration rate grow "
+        f"one at a time ({s.robustness.runs} runs), and with α and η both large "
+        f"({s.near_instability.runs} runs of a setting fixed in advance)."
+    ),
+    table=".tables:by_group",
+    plot=".other_settings:robustness",
+    finding=".claims:robustness",
+    inputs={name: _growing(name) for name in _GROWING} | {"near_instability": unstable_runs},
 )
 study.figure(
     "mountain_car_assumptions",
     title="Mountain Car: the effect of σ under other settings",
     source="Beyond the GQ(σ,λ) paper",
     caption=lambda s: (
-        "Mean return by σ over the paper's α and η grids, the number of features, the "
-        "exploration rate, and tiles hashed into p features, from "
-        f"{s.assumptions.runs} runs each. Whatever is not varied is as in the "
-        f"return figure at α = {s.alphas[0]:g}."
+        "Mean return over the paper's ranges of α and η, three ways to fit tiles into p features, "
+        f"and the exploration rate, from {s.assumptions.runs} runs each: enough for large effects "
+        f"only. Whatever is not varied is as in the return figure at α = {s.alphas[0]:g}."
     ),
-    table=".tables:mountain_car_assumptions",
-    plot=".plots:mountain_car_assumptions",
-    inputs={"runs": assumption_runs, "ratios": figure_ratios},
+    table=".tables:by_group",
+    plot=".other_settings:assumptions",
+    inputs={name: _assuming(grids) for name, grids in _ASSUMPTIONS.items()},
 )
 
 study.claim(
     "G4",
     "An intermediate σ has the best Mountain Car return",
     ".claims:best_return",
-    inputs={"runs": variance_runs, "sigmas": sigmas, "assumed": assumption_runs},
+    inputs={"runs": claim_runs, "unstable": unstable_runs},
     figure=returns,
 )
 study.claim(
     "G5",
     "Dynamic σ has the least variance",
     ".claims:least_variance",
-    inputs={"runs": variance_runs, "sigmas": sigmas, "assumed": assumption_runs},
+    inputs={"runs": claim_runs, "sizes": size_runs},
     figure=variance,
 )
 study.claim(
     "G6",
-    "Case I is the most frequent, by more than chance",
+    "Beating both ends is the most frequent case",
     ".claims:case_one",
-    inputs={"table": case_shares, "sigmas": sigmas, "assumed": assumption_runs},
+    inputs=case_runs,
     figure=case_shares,
 )

@@ -1,5 +1,6 @@
 """The case table as HTML, Markdown and LaTeX."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -7,38 +8,32 @@ import pandas as pd
 from swiftgq.text import html, markdown, notices
 
 _CASES = {"I": "case_i", "II": "case_ii", "III": "case_iii"}
+_SOURCES = {"paper": "paper_", "ours": "", "our average": "average_"}
+_COLUMNS = ["α", "p", "Source", "η", *_CASES, "I by chance", "P", "Diverged"]
 _LATEX = {"α": r"$\alpha$", "η": r"$\eta$", "σ": r"$\sigma$", "%": r"\%", "–": "--", "<": "$<$"}
 
 
 def _span(row: Any, name: str) -> str:
-    low, high = row[f"{name}_low"], row[f"{name}_high"]
+    low, high = row.get(f"{name}_low"), row.get(f"{name}_high")
     return f"{row[name]:.1f}" + ("" if pd.isna(low) else f" ({low:.1f}–{high:.1f})")
 
 
-def _lines(row: Any) -> list[dict[str, str]]:
-    overall = pd.isna(row["alpha"])
-    cell = {
-        "α": "all" if overall else f"{row['alpha']:g}",
-        "p": "all" if overall else f"{row['n_features']:g}",
-    }
-    ratio = "" if overall else f"{row['step_size_ratio']:.3g}" + "*" * bool(row["ratio_at_edge"])
-    ours = {"Source": "ours", "η": ratio} | {
-        case: _span(row, name) for case, name in _CASES.items()
-    }
-    sources = [("", ours, f"{row['diverged_runs']} of {row['runs']}")]
-    if pd.notna(row["paper_case_i"]):
-        shares = {case: f"{row[f'paper_{name}']:.1f}" for case, name in _CASES.items()}
-        sources.append(("paper_", {"Source": "paper", "η": ""} | shares, ""))
-    return [
-        cell
-        | line
-        | {
-            "I by chance": _span(row, f"{prefix}chance"),
-            "P": _probability(row[f"{prefix}p_value"]),
-            "Diverged": diverged,
-        }
-        for prefix, line, diverged in sources
-    ]
+def _lines(row: Any) -> Iterator[dict[str, str]]:
+    setting, ours = (
+        {"α": "all", "p": "all"},
+        {"Diverged": f"{row['diverged_runs']} of {row['runs']}"},
+    )
+    if pd.notna(row["alpha"]):
+        setting = {"α": f"{row['alpha']:g}", "p": f"{row['n_features']:g}"}
+        ours["η"] = f"{row['step_size_ratio']:.3g}{'*' if row['ratio_at_edge'] else ''}"
+    for source, prefix in _SOURCES.items():
+        if pd.isna(row[f"{prefix}case_i"]):
+            continue
+        line = {case: _span(row, prefix + name) for case, name in _CASES.items()}
+        if f"{prefix}chance" in row:
+            line["I by chance"] = _span(row, f"{prefix}chance")
+            line["P"] = _probability(row[f"{prefix}p_value"])
+        yield setting | {"Source": source} | line | (ours if source == "ours" else {})
 
 
 def _probability(value: float) -> str:
@@ -61,12 +56,14 @@ def _latex(notes: list[str], table: pd.DataFrame) -> str:
     return "\n".join(lines).translate(str.maketrans(_LATEX))
 
 
-def case_statistics(table: pd.DataFrame, preview: bool) -> list[str]:
+def typeset(table: pd.DataFrame, preview: bool) -> list[str]:
     lines = pd.DataFrame(line for _, row in table.iterrows() for line in _lines(row))
+    lines = lines[_COLUMNS].fillna("")
     notes = [
         *notices(preview),
         "Percent of the dynamic σ that score above both σ = 0 and σ = 1 (I), above one (II) or "
-        "above neither (III), with 95% bootstrap intervals over runs.",
+        "above neither (III). One table's shares swing with the luck of its two ends, so "
+        "the average repeats those ends on fresh runs, and has a 95% interval over the repeats.",
         "Chance is case I's share when the σ labels are shuffled, with the range of 95% of "
         "shuffles; P is how often it reaches the observed share. * marks an η selected at the "
         "edge of its grid.",

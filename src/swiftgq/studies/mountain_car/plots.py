@@ -1,4 +1,4 @@
-"""Figures of Mountain Car."""
+"""The paper's two Mountain Car figures."""
 
 from typing import Any
 
@@ -8,114 +8,120 @@ from matplotlib.figure import Figure
 
 from swiftgq.style import (
     GREEN,
-    INTERVAL,
+    GREY,
+    PURPLE,
     SIGMA,
     curve,
     footnote,
-    heatmap,
     panels,
     power,
     sigma_style,
+    swept,
 )
 
-_EDGE = " (grid's edge)"
-_GROUPS = {
-    "n_features": ("n_features", "p (features), no collisions"),
-    "hashed": ("n_features", "p (features), hashed tiles"),
-    "exploration": ("exploration_rate", "ε (exploration rate)"),
-}
+_MARKERS = "os^Dv"  # by α
 
 
-def _by_episode(axes: Axes, table: pd.DataFrame, column: str) -> None:
-    for sigma, rows in table.groupby("sigma"):
-        style = sigma_style(sigma)
-        style["label"] += _EDGE * bool(rows["sigma_at_edge"].iloc[0])
-        curve(axes, rows, "episode", column, linewidth=0.9, **style)
-    first = table.iloc[0]
-    edge = _EDGE * bool(first["ratio_at_edge"])
-    ratio = f"η = {power(first['step_size_ratio'])}{edge}"
-    axes.set(xlabel="Episode", title=f"α = {first['alpha']:g}, p = {first['n_features']}, {ratio}")
-    axes.legend()
+def _by_episode(axes: Axes, rows: pd.DataFrame, column: str) -> None:
+    for sigma, of_sigma in rows.groupby("sigma"):
+        curve(axes, of_sigma, "episode", column, **sigma_style(sigma))
 
 
-def mountain_car_returns(table: pd.DataFrame) -> Figure:
-    figure, grid = panels(2, table["alpha"].nunique(), width=4.6, height=2.8, sharey="row")
-    for (whole, late), (_, rows) in zip(grid.T, table.groupby("alpha"), strict=True):
-        _by_episode(whole, rows, "return")
-        _by_episode(late, rows[rows["episode"] > rows["episode"].max() / 4], "return")
-        late.set_title("The last three quarters, enlarged")
-        late.get_legend().remove()
-    for axes in grid[:, 0]:
-        axes.set_ylabel("Return")
-    footnote(figure, f"mean of {table['runs'].iloc[0]} runs; {INTERVAL}")
+def _describe(axes: Axes, rows: pd.DataFrame) -> None:
+    first = rows.iloc[0]
+    edge = " (grid's edge)" if first["ratio_at_edge"] else ""
+    title = f"α = {first['alpha']:g}, η = {power(first['step_size_ratio'])}{edge}"
+    axes.set(xlabel="Episode", title=title)
+
+
+def _points(axes: Axes, rows: pd.DataFrame, column: str, shift: float = 0, **style: Any) -> None:
+    """Means with their intervals, each in the colour of its σ."""
+    for _, row in rows.iterrows():
+        bars = [[row[column] - row[f"{column}_low"]], [row[f"{column}_high"] - row[column]]]
+        marks = {"marker": "x"} if row["diverged_runs"] else {}
+        options: dict[str, Any] = (
+            {"color": sigma_style(row["sigma"])["color"], "zorder": 3} | style | marks
+        )
+        axes.errorbar(row["sigma"] + shift, row[column], bars, capsize=2, **options)
+    axes.set(xlabel=SIGMA, xlim=(-0.08, 1.08))
+
+
+def _return_by_sigma(axes: Axes, groups: dict[str, pd.DataFrame]) -> None:
+    grid, judged, schedule = groups["grid"], groups["judged"], groups["schedule"].iloc[0]
+    label = f"each dynamic σ, {grid['runs'].iloc[0]} runs"
+    axes.plot(grid["sigma"], grid["return"], ".", color=GREY, alpha=0.4, mew=0, label=label)
+    _points(axes, judged, "return", marker="o")
+    axes.plot([], "o", color=GREEN, label=f"σ fixed in advance, {judged['runs'].iloc[0]:,} runs")
+    label = f"σ rising through a run, {schedule['runs']} runs"
+    axes.axhline(schedule["return"], color=PURPLE, linestyle=":", label=label)
+    if pd.notna(schedule["return_low"]):
+        axes.axhspan(schedule["return_low"], schedule["return_high"], color=PURPLE, alpha=0.1, lw=0)
+
+
+def returns(table: pd.DataFrame) -> Figure:
+    figure, grid = panels(2, table["alpha"].nunique(), width=4.6, height=3.1)
+    for (whole, overall), (_, rows) in zip(grid.T, table.groupby("alpha"), strict=True):
+        groups = {str(name): group for name, group in rows.groupby("group")}
+        curves = groups["curve"]
+        _by_episode(whole, curves, "return")
+        _describe(whole, curves)
+        late = whole.inset_axes((0.36, 0.14, 0.62, 0.55))
+        _by_episode(late, curves[curves["episode"] > curves["episode"].max() / 4], "return")
+        late.set_title("Later episodes, enlarged", size="small")
+        late.tick_params(labelsize="small")
+        _return_by_sigma(overall, groups)
+    for axes, label in zip(grid[:, 0], ("Return", "Mean return over all episodes"), strict=True):
+        axes.set_ylabel(label)
+    marks = [axes.get_legend_handles_labels()[0] for axes in grid[:, 0]]
+    in_columns = [mark for pair in zip(*marks, strict=True) for mark in pair]
+    figure.legend(handles=in_columns, loc="outside upper center", ncols=3)
+    footnote(figure, _note(table, "mean"))
     return figure
 
 
-def mountain_car_variance(table: pd.DataFrame) -> Figure:
-    figure, grid = panels(2, table["alpha"].nunique(), width=4.6)
-    for (top, bottom), (_, rows) in zip(grid.T, table.groupby("alpha"), strict=True):
-        overall, by_episode = rows[rows["episode"].isna()], rows[rows["episode"].notna()]
-        _by_episode(top, by_episode, "variance")
-        top.set(ylabel="Variance of the return")
-        if (by_episode["variance"] > 0).any():
-            top.set_yscale("log", nonpositive="mask")
-        dynamic = overall.iloc[1:-1]
-        total = dynamic[["runs", "diverged_runs"]].sum()
-        curve(
-            bottom,
-            dynamic.assign(**total),
-            "sigma",
-            "variance",
-            "dynamic σ",
-            color=GREEN,
-            marker=".",
-        )
-        for _, end in overall.iloc[[0, -1]].iterrows():
-            style = sigma_style(end["sigma"]) | {"linestyle": "", "marker": "o"}
-            bottom.errorbar(
-                end["sigma"], end["variance"], end["variance_high"] - end["variance"], **style
-            )
-        marked = overall[overall["diverged_runs"] > 0]
-        if len(marked):
-            bottom.plot(marked["sigma"], marked["variance"], "kx", label="some runs diverged")
-        bottom.set(xlabel=SIGMA, ylabel="Variance, averaged over episodes")
-        bottom.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
-    runs = table["runs"].iloc[0]
-    footnote(
-        figure,
-        f"across {runs} runs; bands and bars: 95% interval"
-        if runs > 1
-        else "one run has no variance",
+def _note(table: pd.DataFrame, what: str) -> str:
+    diverged = "; × some runs diverged" if table["diverged_runs"].any() else ""
+    return (
+        f"curves: {what} of {table['runs'].iloc[0]} runs in bins of episodes, at "
+        f"p = {table['n_features'].iloc[0]}; bands and bars: 95% intervals{diverged}"
     )
-    return figure
 
 
-def mountain_car_assumptions(table: pd.DataFrame) -> Figure:
-    step_sizes = table[table["group"] == "step_sizes"].groupby("alpha")
-    figure = Figure((max(3.1 * len(step_sizes), 11), 7), layout="constrained")
-    upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=(3, 2))[:, 0]
-    scale = {"vmin": table["return"].min(), "vmax": table["return"].max()}
+def _variance_by_sigma(row: list[Axes], judged: pd.DataFrame) -> None:
+    measures = {
+        "variance": ("All runs and episodes", "Variance of the return"),
+        "stalled_percent": ("The chance of a late stall", "Runs that stall (%)"),
+        "later_variance": ("Later episodes, without those runs", "Variance of the return"),
+    }
+    by_alpha = judged.groupby("alpha")
+    for axes, (column, (title, label)) in zip(row, measures.items(), strict=True):
+        for i, (alpha, rows) in enumerate(by_alpha):
+            marks: dict[str, Any] = {"marker": _MARKERS[i % len(_MARKERS)]}
+            marks |= {"mfc": "white"} if i % 2 else {}
+            _points(axes, rows, column, 0.04 * (i - (len(by_alpha) - 1) / 2), **marks)
+            axes.plot([], linestyle="", color=GREY, label=f"α = {alpha:g}", **marks)
+        axes.set(title=title, ylabel=label)
+        axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
+    row[0].legend(title=f"{judged['runs'].iloc[0]:,} runs", loc="lower left")
 
-    def draw(axes: Axes, rows: pd.DataFrame, y: str, label: str, **options: Any) -> None:
-        heatmap(axes, rows, "sigma", y, "return", 1, ".0f", **scale, **options)
-        axes.set(xlabel=SIGMA, ylabel=label)
 
-    for axes, (alpha, rows) in zip(
-        upper.subplots(1, len(step_sizes), squeeze=False)[0], step_sizes, strict=True
-    ):
-        ratios = [power(ratio) for ratio in sorted(set(rows["step_size_ratio"]), reverse=True)]
-        draw(axes, rows, "step_size_ratio", "η (β/α)", yticklabels=ratios)
-        axes.set_title(f"α = {alpha:g}, p = {rows['n_features'].iloc[0]}")
-    for axes, (group, (column, label)) in zip(lower.subplots(1, 3), _GROUPS.items(), strict=True):
-        rows = table[table["group"] == group]
-        draw(axes, rows, column, label)
-        axes.set_title(
-            f"α = {rows['alpha'].iloc[0]:g}, η = {power(rows['step_size_ratio'].iloc[0])}"
-        )
-    lower.colorbar(lower.axes[0].collections[0], ax=lower.axes, label="Mean return")
-    diverged = f"{table['diverged_runs'].sum():,} of {table['runs'].sum():,} in all"
-    footnote(
-        figure,
-        f"mean over all episodes and {table['runs'].iloc[0]} runs; † some diverged ({diverged})",
-    )
+def variance(table: pd.DataFrame) -> Figure:
+    groups = {str(name): group for name, group in table.groupby("group")}
+    by_alpha, sizes = groups["curve"].groupby("alpha"), groups["sizes"]
+    figure = Figure((3.4 * max(len(by_alpha) + 1, 3), 6), layout="constrained")
+    upper, lower = figure.subfigures(2, 1, squeeze=False)[:, 0]
+    *by_episode, by_size = upper.subplots(1, len(by_alpha) + 1, sharey=True)
+    for axes, (_, rows) in zip(by_episode, by_alpha, strict=True):
+        _by_episode(axes, rows, "variance")
+        _describe(axes, rows)
+    by_episode[0].set_ylabel("Variance of the return")
+    by_episode[0].legend()
+    for sigma, rows in sizes.groupby("sigma"):
+        swept(by_size, rows, "n_features", "variance", **sigma_style(sigma))
+    by_size.set_xscale("log", base=2)
+    by_size.set(xlabel="p (features)", title=f"Mean over episodes, α = {sizes['alpha'].iloc[0]:g}")
+    if (table["variance"] > 0).any():
+        by_size.set_yscale("log", nonpositive="mask")
+    _variance_by_sigma(list(lower.subplots(1, 3)), groups["judged"])
+    footnote(figure, _note(table, "variance") + ", too narrow where a few stalls make the variance")
     return figure
