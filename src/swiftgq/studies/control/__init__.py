@@ -83,8 +83,8 @@ study.figure(
     caption=lambda s: (
         f"Return over the first {s.steps:,} steps of three tile-coded tasks, from {s.runs} runs: "
         "by step size for four algorithms, and for Swift-Sarsa with one part removed; then "
-        f"learning curves at the step size that each algorithm did best with on {s.tuning_runs} "
-        f"other runs. All use γ = {s.gamma:g}, λ = {s.lambda_:g} and exploration rate "
+        f"learning curves at each algorithm's step size as tuned on {s.tuning_runs} other "
+        f"runs. All use γ = {s.gamma:g}, λ = {s.lambda_:g} and exploration rate "
         f"{s.exploration_rate:g}."
     ),
     table=".tables:sensitivity",

@@ -20,7 +20,7 @@ TASKS = {  # each with its worst return
     "cart_pole": (CartPole, 0),
     "acrobot": (Acrobot, -500),
 }
-ABLATIONS: dict[str, dict[str, float]] = {
+ABLATIONS: dict[str, dict[str, Any]] = {
     "swift_sarsa": {},
     "no_meta_step_size": {"meta_step_size": 0},
     "no_bound": {"max_step_size": 1e15},  # which no finite run reaches

@@ -92,8 +92,8 @@ def _untuned(rows: pd.DataFrame) -> str:
         for name, words in ALGORITHMS.items()
     )
     return (
-        f"Of the {rows['step_size'].nunique()} step sizes, those that get more than halfway from a "
-        f"task's worst return to its best number {listing(spans)}."
+        f"Of the {rows['step_size'].nunique()} step sizes, the number that get more than halfway "
+        f"from a task's worst return to its best is {listing(spans)}."
     )
 
 

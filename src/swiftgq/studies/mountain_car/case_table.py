@@ -66,7 +66,7 @@ def typeset(table: pd.DataFrame, preview: bool) -> list[str]:
         "the average repeats those ends on fresh runs, and has a 95% interval over the repeats.",
         "Chance is case I's share when the σ labels are shuffled, with the range of 95% of "
         "shuffles; P is how often it reaches the observed share. * marks an η selected at the "
-        "edge of its grid.",
+        "edge of its grid. The paper's first cell is as printed, though it is not in 49ths.",
     ]
     page = "\n\n".join([*notes, markdown(lines)]) + "\n"
     return [html("Mountain Car: cases", notes, lines), page, _latex(notes, lines)]

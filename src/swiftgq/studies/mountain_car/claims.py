@@ -62,6 +62,10 @@ def _step_sizes(runs: pd.DataFrame) -> str:
     return f"α = {listing(f'{alpha:g}' for alpha in runs['alpha'].unique())}"
 
 
+def _scope(runs: pd.DataFrame) -> str:
+    return f"With η tuned, and averaged over {_step_sizes(runs)}, "
+
+
 def _setting(rows: pd.DataFrame) -> str:
     return f"{_step_sizes(rows)}, η = {rows['step_size_ratio'].iloc[0]:g}"
 
@@ -81,12 +85,13 @@ def best_return(runs: pd.DataFrame, unstable: pd.DataFrame) -> Claim:
         gains.shape[-1],
         paper="On Mountain Car an intermediate σ performs better than both σ = 0 and σ = 1 "
         "(Figure 4).",
-        found=finding.say(
-            "With η tuned, an intermediate σ does beat both ends.",
-            f"With η tuned, no intermediate σ that we tried beats both ends by {RETURN_MARGIN}%.",
-            "With η tuned, these runs cannot tell whether an intermediate σ beats both ends.",
+        found=_scope(runs)
+        + finding.say(
+            "an intermediate σ does beat both ends.",
+            f"no intermediate σ that we tried beats both ends by {RETURN_MARGIN}%.",
+            "these runs cannot tell whether an intermediate σ beats both ends.",
         )
-        + f" Averaged over {_step_sizes(runs)}, the return is {_profile(means, digits=4)}. The "
+        + f" The return is {_profile(means, digits=4)}. The "
         f"best intermediate σ's gain on the better end is {estimate(finding, '%')}.",
         where=there.say(
             "The authors are right near instability:",
@@ -121,9 +126,9 @@ def _across_sizes(sizes: pd.DataFrame) -> str:
     if len(by_size) < 2 or not by_size.min() > 0:
         return ""
     return (
-        f" The paper finds every p very similar; with our tiles the variance runs from "
-        f"{number(by_size.min())} at p = {by_size.idxmin()} to {number(by_size.max())} at "
-        f"p = {by_size.idxmax()}."
+        " The paper's outcomes are very similar for every p. With our tiles, which widen as p "
+        f"falls, the variance runs from {number(by_size.min())} at p = {by_size.idxmin()} to "
+        f"{number(by_size.max())} at p = {by_size.idxmax()}."
     )
 
 
@@ -141,12 +146,13 @@ def least_variance(runs: pd.DataFrame, sizes: pd.DataFrame) -> Claim:
         VARIANCE_MARGIN,
         gains.shape[-1],
         paper="The return varies least with a dynamic σ, and not with σ = 0 or σ = 1 (Figure 5).",
-        found=finding.say(
-            "An intermediate σ does have less variance than both ends.",
-            f"No intermediate σ that we tried has {VARIANCE_MARGIN}% less variance than both ends.",
-            "These runs cannot tell whether an intermediate σ has less variance than both ends.",
+        found=_scope(runs)
+        + finding.say(
+            "an intermediate σ does have less variance than both ends.",
+            f"no intermediate σ that we tried has {VARIANCE_MARGIN}% less variance than both ends.",
+            "these runs cannot tell whether an intermediate σ has less variance than both ends.",
         )
-        + f" Averaged over episodes and over {_step_sizes(runs)}, it is {_profile(parts.mean(-1))}."
+        + f" Its mean over episodes is {_profile(parts.mean(-1))}."
         f" The best intermediate σ's saving on the better end is {estimate(finding, '%')}.",
         where=_stalls(runs) + _across_sizes(sizes),
         gains=gains,
@@ -177,7 +183,7 @@ def case_one(dynamic: pd.DataFrame, ends: pd.DataFrame, seed: int) -> Claim:
         + f" In an average table of {dynamic['run'].nunique()} runs, {first:.0f}% of the "
         f"intermediate σ beat both, {second:.0f}% one and {third:.0f}% neither: a lead of "
         f"{estimate(finding, 'points')}.",
-        where="One such table is mostly luck, because every σ meets the same two ends. If σ had no "
+        where="One such table swings with the luck of the two ends that every σ meets. If σ had no "
         f"effect, each case would average a third, and {cases.p_value(by_chance, claimed):.0%} of "
         f"tables would reach the paper's {claimed}%.",
         gains=gains,
