@@ -1,6 +1,7 @@
 """Listing the lanes where a mask holds, without a branch for the processor to guess."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from swiftgq.jit import inline
 from swiftgq.jit.simd.lanes import WIDTH, Lanes, as_bits
@@ -25,3 +26,9 @@ def append_chosen(array: np.ndarray, length: int, first: int, mask: Lanes) -> in
     for shift in range(0, WIDTH, BYTE):
         length = append_set_bits(array, length, first + shift, as_bits(mask) >> shift & 255)
     return length
+
+
+@inline
+def lowest_bit(bits: int) -> tuple[int, int]:
+    """The number of the lowest set bit, and the bits without it."""
+    return np.int64(trailing_zeros(bits)), bits & (bits - 1)

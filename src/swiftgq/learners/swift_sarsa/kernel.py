@@ -13,26 +13,27 @@ import numpy as np
 
 from swiftgq.features.vector import Features, value_at
 from swiftgq.jit import inline, subroutine
-from swiftgq.jit.simd.lanes import WIDTH, Lanes, count, lane, to_int, where, zeros
+from swiftgq.jit.simd.lanes import WIDTH, Lanes, as_bits, count, to_int, where, zeros
 from swiftgq.jit.simd.maths import exp, total
-from swiftgq.jit.simd.memory import (
-    aligned_zeros,
+from swiftgq.jit.simd.memory import aligned_zeros, load, store
+from swiftgq.jit.simd.records import (
+    CHUNK,
+    Listed,
     gather,
-    load,
-    load_int,
-    places_at,
-    places_from,
-    prefetch,
+    load_columns,
+    new_columns,
+    prefetch_all,
     scatter,
-    store,
+    store_columns,
 )
-from swiftgq.jit.simd.selection import append_chosen
+from swiftgq.jit.simd.selection import lowest_bit
 from swiftgq.learners.interface import Step
 from swiftgq.learners.swift_sarsa.ledger import (
     Limits,
     first_row_at,
     new_ledger,
     open_rows,
+    queue_replay,
     record_step,
     replay_step_sizes,
     row_at,
@@ -50,13 +51,15 @@ from swiftgq.learners.swift_sarsa.state import (
     NEVER_ACTIVE,
     PADDING,
     PAIR_SIZE,
-    QUAD,
     SCALARS,
     SMALLEST,
     STAMP,
     TOTALS,
     Ledger,
+    P,
     Pair,
+    Replays,
+    Row,
     Sums,
     Totals,
     Work,
@@ -107,16 +110,19 @@ def new_swift_state(n_features: int, n_actions: int, steps: int = 0, **rates: An
     for name, value in (rates | {"n_features": n_features, "n_actions": n_actions}).items():
         scalars[name] = value
     scalars["oldest_row"] = FIRST_ROW
-    slots = (max(n_features, BATCH) + PADDING,)
-    whole = ("places", "stamps", "too_far")
-    work = {n: aligned_zeros(slots, np.int32 if n in whole else np.float32) for n in Work._fields}
+
+    def by_slot(kinds: str) -> list[Any]:
+        return [aligned_zeros((max(n_features, BATCH) + PADDING,), kind) for kind in kinds]
+
     return SwiftState(
         scalars,
         new_weights(n_features, n_actions),
         aligned_zeros(((n_features * n_actions + BATCH + 1) * PAIR_SIZE,)),
         np.zeros(n_features * n_actions, np.uint32),
         new_ledger(max(steps + 1, EPOCH)),
-        Work(**work | {"replays": aligned_zeros((slots[0] * QUAD,))}),
+        Work._make(
+            [*by_slot("iffi"), Replays(*by_slot("iffiifi")), *map(new_columns, (Pair, Row, Pair))]
+        ),
     )
 
 
@@ -165,13 +171,13 @@ def _unless_tiny(trace: Lanes) -> Lanes:
 
 
 @inline
-def _list_as_live(state: SwiftState, slot: int, chosen: Lanes) -> None:
+def _list_as_live(state: SwiftState, first: int, chosen: int) -> None:
+    """The slots `first` + i, for each bit i."""
     s = state.scalars[0]
-    if count(chosen):
-        for i in range(WIDTH):
-            if lane(chosen, i):
-                state.live[s.n_live] = state.work.places[slot + i]
-                s.n_live += 1
+    while chosen:
+        i, chosen = lowest_bit(chosen)
+        state.live[s.n_live] = state.work.places[first + i]
+        s.n_live += 1
 
 
 @inline
@@ -181,50 +187,81 @@ def _spare(state: SwiftState, number: int) -> int:
 
 
 @subroutine
-def _visit(state: SwiftState, end: int, new_time: int) -> tuple[float, float]:
+def _visit(state: SwiftState, end: int, new_time: int, unscaled: np.ndarray) -> tuple[float, ...]:
     """Bring the pairs in the slots before `end` up to date, and stamp them with `new_time`.
 
-    Leaves their step sizes in `work.alpha` too. Returns b = Σ zφ and v^δ = Σ δ^w·φ.
+    Writes e^β·φ by slot, and returns b = Σ zφ, v^δ = Σ δ^w·φ and τ = Σ e^β·φ². A chunk's records are
+    read, updated and written in separate loops, each short enough for its rounds to overlap.
     """
-    s, pairs, rows, work = state.scalars[0], state.pairs, state.ledger.rows, state.work
-    limits, theta = Limits(s.min_step_size, s.max_step_size), s.meta_step_size
+    s, pairs, work = state.scalars[0], state.pairs, state.work
+    limits, theta = Limits(s.min_step_size, s.max_step_size), np.float32(s.meta_step_size)
     log_decay, resets = s.log_step_size_decay, s.reset_when_bounded != 0
     first_alpha = s.initial_step_size or min(FIRST_RATE, s.max_step_size)
-    latest = state.ledger.steps[max(s.time - 1, 0)]
+    latest, stamps = state.ledger.steps[max(s.time - 1, 0)], work.before[STAMP].view(np.int32)
     error, decay = latest[0], latest[1]
     store(work.places, end, to_int(zeros(WIDTH)) + _spare(state, BATCH))  # φ = 0 keeps it empty
     store(work.phi, end, zeros(WIDTH))
 
-    b = v_delta = zeros(WIDTH)
+    b = v_delta = tau = zeros(WIDTH)
     queued = 0
-    for slot in range(0, end, WIDTH):
-        for place in places_at(work.places, places_from(slot + LOOKAHEAD, 1)):
-            prefetch(pairs, place)
-        places, phi = places_at(work.places, places_from(slot, 1)), load(work.phi, slot, WIDTH)
-        pair, stamps = gather(Pair, pairs, places), places_at(pairs[STAMP:], places)
-        totals, since = gather(Totals, rows[TOTALS:], stamps), gather(Sums, rows, stamps)
+    for first in range(0, end, CHUNK):
+        vectors = range(0, min(CHUNK, end - first), WIDTH)
+        for i in vectors:
+            store_columns(work.before, i, gather(Pair, pairs, Listed(work.places, first + i)))
+        for i in vectors:
+            store_columns(work.rows, i, gather(Row, state.ledger.rows, Listed(stamps, i)))
+        to_replay = newly_live = 0
+        for i in vectors:
+            if first + i + LOOKAHEAD < end:
+                prefetch_all(pairs, Listed(work.places, first + i + LOOKAHEAD))
+            pair, row = load_columns(Pair, work.before, i), load_columns(Row, work.rows, i)
+            since, totals = Sums(*row[:TOTALS]), Totals(*row[TOTALS:])
+            phi, fade = load(work.phi, first + i, WIDTH), since.decay * decay
 
-        then = _second_loop(pair, totals, log_decay, resets)
-        h, h_old, delta_w = _first_loops(then, totals.v_delta, since, error)
-        old_alpha, push = where(pair.stamp == NEVER_ACTIVE, first_alpha, then.alpha), pair.p * theta
-        alpha, too_far = step_size_by_series(limits, old_alpha, push, since)
-        fade = since.decay * decay
-        z, z_bar, p = then.z * fade, then.z_bar * fade, _unless_tiny(pair.p * fade + phi * h_old)
-        b += z * phi
-        v_delta += delta_w * phi
-        scatter(pairs, places, Pair(z, z_bar, p, h, h_old, alpha, phi, row_at(new_time, p)))
+            then = _second_loop(pair, totals, log_decay, resets)
+            h, h_old, delta_w = _first_loops(then, totals.v_delta, since, error)
+            old_alpha = where(pair.stamp == NEVER_ACTIVE, first_alpha, then.alpha)
+            alpha, too_far = step_size_by_series(limits, old_alpha, pair.p * theta, since)
+            alpha = where(too_far, old_alpha, alpha)
+            z, z_bar, p = (
+                then.z * fade,
+                then.z_bar * fade,
+                _unless_tiny(pair.p * fade + phi * h_old),
+            )
+            store_columns(
+                work.after, i, Pair(z, z_bar, p, h, h_old, alpha, phi, row_at(new_time, p))
+            )
 
-        store(work.alpha, slot, alpha)
-        store(work.old_alpha, slot, old_alpha)
-        store(work.push, slot, push)
-        store(work.stamps, slot, pair.stamp)
-        queued = append_chosen(work.too_far, queued, slot, too_far)
-        _list_as_live(state, slot, (pair.stamp < FIRST_ROW) & (phi != 0))
-    if queued:
-        replay_step_sizes(s, state.ledger, work, queued)
-        for slot in work.too_far[:queued]:
-            pairs[load_int(work.places, slot) + ALPHA] = work.alpha[slot]
-    return total(b), total(v_delta)
+            store(unscaled, first + i, alpha * phi)
+            b += z * phi
+            v_delta += delta_w * phi
+            tau += where(too_far, 0, alpha * phi * phi)
+            to_replay |= as_bits(too_far) << i
+            newly_live |= as_bits((pair.stamp < FIRST_ROW) & (phi != 0)) << i
+        for i in vectors:
+            scatter(pairs, Listed(work.places, first + i), load_columns(Pair, work.after, i))
+        _list_as_live(state, first, newly_live)
+        while to_replay:
+            j, to_replay = lowest_bit(to_replay)
+            start = work.after[ALPHA, np.uint64(j)], work.before[P, np.uint64(j)] * theta
+            queue_replay(work.replays, np.uint64(queued), first + j, *start, stamps[np.uint64(j)])
+            work.too_far[np.uint64(queued)] = first + j
+            queued += 1
+    late_tau = _replay(state, queued, unscaled) if queued else np.float32(0)
+    return total(b), total(v_delta), total(tau) + late_tau
+
+
+@inline
+def _replay(state: SwiftState, queued: int, unscaled: np.ndarray) -> float:
+    """Finish the step sizes that the series could not. Returns their part of τ."""
+    work, tau = state.work, 0.0
+    replay_step_sizes(state.scalars[0], state.ledger, work.replays, queued, work.replayed)
+    for i in range(queued):
+        slot = np.uint32(work.too_far[i])
+        state.pairs[np.uint32(work.places[slot] + ALPHA)] = work.replayed[slot]
+        unscaled[slot] = work.replayed[slot] * work.phi[slot]
+        tau += unscaled[slot] * work.phi[slot]
+    return np.float32(tau)
 
 
 @subroutine
@@ -242,15 +279,15 @@ def _sweep(state: SwiftState) -> None:
             else:
                 work.places[end], work.phi[end] = place, 0
                 end += 1
-        _visit(state, end, 0)
+        _visit(state, end, 0, work.phi)  # e^β·φ is 0 too
         for slot in range(0, end, WIDTH):
-            places = places_at(work.places, places_from(slot, 1))
+            places = Listed(work.places, slot)
             z, z_bar, p, h, h_old, alpha, phi, stamp = gather(Pair, state.pairs, places)
             z, z_bar = _unless_tiny(z), _unless_tiny(z_bar)
             live = abs(z) + abs(z_bar) + abs(p) > 0
             stamp = where(live, stamp, AT_REST)
             scatter(state.pairs, places, Pair(z, z_bar, p, h, h_old, alpha, phi, stamp))
-            _list_as_live(state, slot, live)
+            _list_as_live(state, slot, as_bits(live))
     start_epoch(s, state.ledger)
 
 
@@ -289,15 +326,7 @@ def _end_step(state: SwiftState, end: int, error: float) -> float:
         for phi in work.phi[:end]:
             square += np.float64(phi) ** 2
         s.initial_step_size = max(min(FIRST_RATE / square, s.max_step_size), SMALLEST)
-    b, v_delta = _visit(state, end, s.time)
-    rates = zeros(WIDTH)
-    for slot in range(0, end, WIDTH):
-        phi = load(work.phi, slot, WIDTH)
-        unscaled = load(work.alpha, slot, WIDTH) * phi
-        store(state.weights.unscaled, slot, unscaled)
-        rates += unscaled * phi
-    tau = total(rates)  # τ = Σ e^β·φ²
-
+    b, v_delta, tau = _visit(state, end, s.time, state.weights.unscaled)
     if s.time >= EPOCH or s.ledger_work > SWEEP_COST * (s.n_live + 2 * WIDTH):
         _sweep(state)
     bounded = tau > s.max_step_size
@@ -325,6 +354,6 @@ def read_step_sizes(state: SwiftState, out: np.ndarray) -> None:
             copies[i] = originals[i]
         for slot in range(end):
             state.work.places[slot], state.work.phi[slot] = _spare(state, slot), 0
-        _visit(state, end, 0)
+        _visit(state, end, 0, state.work.phi)
         for slot in range(end):
-            out[first + slot] = state.work.alpha[slot]
+            out[first + slot] = copies[slot * PAIR_SIZE + ALPHA]

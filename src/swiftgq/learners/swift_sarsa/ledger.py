@@ -16,26 +16,15 @@ from swiftgq.jit.simd.lanes import (
     Lanes,
     count,
     counting,
-    lane,
     mask_to_int,
-    running_sum,
     to_float,
-    to_int,
     where,
     zeros,
 )
 from swiftgq.jit.simd.maths import exp
-from swiftgq.jit.simd.memory import (
-    aligned_zeros,
-    gather,
-    load,
-    pick,
-    places_at,
-    places_from,
-    places_in,
-    scatter,
-    store,
-)
+from swiftgq.jit.simd.memory import aligned_zeros, load, load_int, store
+from swiftgq.jit.simd.records import Listed, Spaced, gather, scatter
+from swiftgq.jit.simd.selection import append_chosen
 from swiftgq.learners.swift_sarsa.state import (
     AT_REST,
     FIRST_ROW,
@@ -44,11 +33,10 @@ from swiftgq.learners.swift_sarsa.state import (
     ROW_SIZE,
     TOTALS,
     Ledger,
-    Replay,
+    Replays,
     Sums,
     Totals,
     TwoSteps,
-    Work,
 )
 
 NEGLIGIBLE_DECAY = 1e-12  # a row that has decayed this far is final
@@ -111,7 +99,7 @@ def record_step(s: Any, ledger: Ledger, error: np.float32, decay: np.float32) ->
     surprise = error - totals_at(ledger, s.time).v_delta
     signed_surprise = (1 - 2 * to_float(counting(0, WIDTH) & 1)) * surprise
     for first in range(s.oldest_row, end, WIDTH * ROW_SIZE):
-        rows = places_from(first, ROW_SIZE)
+        rows = Spaced(first, ROW_SIZE)
         sums = gather(Sums, ledger.rows, rows)
         new = sums.steps == 0
         d = where(new, 1, sums.decay * last_decay)
@@ -167,51 +155,51 @@ def _adapt(limits: Limits, alpha: Lanes, change: Lanes) -> Lanes:
 
 
 @inline
-def _queue_replays(work: Work, queued: int) -> None:
-    """Start a Replay for each slot in `too_far`, from its pair's last visit."""
-    for first in range(0, queued, WIDTH):
-        slots = places_at(work.too_far, places_from(first, 1))
-        rows = to_float(max(pick(work.stamps, slots) - FIRST_ROW, 0))
-        time = to_int((rows + 0.5) * (0.5 / ROW_SIZE))
-        alpha, push = pick(work.old_alpha, slots), pick(work.push, slots)
-        replay = Replay(alpha, push, time, load(work.too_far, first, WIDTH))
-        scatter(work.replays, places_from(first * QUAD, QUAD), replay)
+def _replay(limits: Limits, history: np.ndarray, queue: Replays, first: int) -> None:
+    """Two steps of the queue's vector at `first`."""
+    alpha, push = load(queue.alpha, first, WIDTH), load(queue.push, first, WIDTH)
+    steps = gather(TwoSteps, history, Listed(queue.places, first))
+    alpha = _adapt(limits, alpha, push * steps.error)
+    push *= steps.decay
+    store(queue.alpha, first, _adapt(limits, alpha, push * steps.next_error))
+    store(queue.push, first, push * steps.next_decay)
 
 
 @inline
-def _replay_two(limits: Limits, history: np.ndarray, replay: Replay, step: int) -> Replay:
-    alpha, push, time, slot = replay
-    steps = gather(TwoSteps, history[step * QUAD :], places_in(time * QUAD))
-    alpha = _adapt(limits, alpha, push * steps.error)
-    push *= steps.decay
-    alpha = _adapt(limits, alpha, push * steps.next_error)
-    return Replay(alpha, push * steps.next_decay, time, slot)
+def queue_replay(
+    queue: Replays, position: int, slot: int, alpha: float, push: float, stamp: int
+) -> None:
+    """Start from the pair's last visit."""
+    queue.slots[position], queue.alpha[position], queue.push[position] = slot, alpha, push
+    queue.places[position] = np.uint32(stamp - FIRST_ROW) // np.uint32(2 * ROW_SIZE) * QUAD
 
 
 @subroutine
-def replay_step_sizes(s: Any, ledger: Ledger, work: Work, queued: int) -> None:
-    """Step the step sizes in `too_far` exactly until the series can finish them, into `alpha`."""
-    now, limits, queue = s.time, Limits(s.min_step_size, s.max_step_size), work.replays
-    _queue_replays(work, queued)
+def replay_step_sizes(s: Any, ledger: Ledger, queue: Replays, queued: int, out: np.ndarray) -> None:
+    """Step the queue's step sizes exactly until the series can finish them, into `out` by slot."""
+    now, limits = s.time, Limits(s.min_step_size, s.max_step_size)
     while queued:
-        # One step of every vector at a time: their long chains of operations then overlap.
+        # Each step for all the vectors in turn, so that their long chains of operations overlap.
         for step in range(0, REPLAY_STEPS, 2):
+            history = ledger.history[step * QUAD :]
             for first in range(0, queued, WIDTH):
-                places = places_from(first * QUAD, QUAD)
-                replay = gather(Replay, queue, places)
-                scatter(queue, places, _replay_two(limits, ledger.history, replay, step))
+                _replay(limits, history, queue, first)
+        for first in range(0, queued, WIDTH):
+            time = min(load(queue.places, first, WIDTH) / QUAD + REPLAY_STEPS, now)
+            store(queue.places, first, time * QUAD)
+            store(queue.rows, first, row_at(time, load(queue.push, first, WIDTH)))
         remaining = 0
         for first in range(0, queued, WIDTH):
-            alpha, push, time, slot = gather(Replay, queue, places_from(first * QUAD, QUAD))
-            time = min(time + REPLAY_STEPS, now)
-            sums = gather(Sums, ledger.rows, places_in(row_at(time, push)))
+            alpha, push = load(queue.alpha, first, WIDTH), load(queue.push, first, WIDTH)
+            sums = gather(Sums, ledger.rows, Listed(queue.rows, first))
             finished, too_far = step_size_by_series(limits, alpha, push, sums)
-            for i in range(min(WIDTH, queued - first)):
-                work.alpha[np.uint32(lane(slot, i))] = lane(finished, i)
+            store(queue.finished, first, finished)
             too_far &= counting(first, WIDTH) < queued
-            if count(too_far):
-                ones = mask_to_int(too_far)
-                places = places_in((remaining + running_sum(ones) - ones) * QUAD)
-                scatter(queue, places, Replay(alpha, push, time, slot))
-                remaining += count(too_far)
+            remaining = append_chosen(queue.unfinished, remaining, first, too_far)
+        for i in range(queued):
+            out[load_int(queue.slots, i)] = queue.finished[i]
+        for i in range(remaining):
+            j = load_int(queue.unfinished, i)
+            queue.alpha[i], queue.push[i] = queue.alpha[j], queue.push[j]
+            queue.places[i], queue.slots[i] = queue.places[j], queue.slots[j]
         queued = remaining

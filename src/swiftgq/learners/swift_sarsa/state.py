@@ -11,8 +11,8 @@ import numpy as np
 
 EPOCH = 2040  # the most steps between two sweeps
 BATCH = 512  # pairs visited at a time outside a step
-LOOKAHEAD = 32  # prefetch distance
-PADDING = 128  # lets loops run past their end
+LOOKAHEAD = 192  # prefetch distance
+PADDING = 256  # lets loops run past their end
 SMALLEST = 1e-30  # below this a trace is zero and a step size stops falling; avoids denormals
 MAX_PAIRS = 2**28  # places have 32 bits
 
@@ -62,19 +62,12 @@ class TwoSteps(NamedTuple):
     next_decay: float
 
 
-class Replay(NamedTuple):
-    """A step size that is being stepped through the history."""
-
-    alpha: float
-    push: float  # θp
-    time: int
-    slot: int
-
-
-PAIR_SIZE, STAMP, ALPHA = len(Pair._fields), *map(Pair._fields.index, ("stamp", "alpha"))
-QUAD = 4  # the size of the last three records
+PAIR_SIZE = len(Pair._fields)
+P, ALPHA, STAMP = map(Pair._fields.index, ("p", "alpha", "stamp"))
+QUAD = 4  # the size of the last two records
 TOTALS = len(Sums._fields)  # a row of the ledger is a Sums and then a Totals
-ROW_SIZE = TOTALS + QUAD
+ROW_SIZE = 16  # one cache line
+Row = NamedTuple("Row", [*Sums.__annotations__.items(), *Totals.__annotations__.items()])  # type: ignore[misc]
 # A stamp is a row's place. Time t of an epoch has two rows, for p ≥ 0 and p < 0.
 NEVER_ACTIVE, AT_REST, FIRST_ROW = 0, ROW_SIZE, 2 * ROW_SIZE
 
@@ -107,14 +100,27 @@ class Ledger(NamedTuple):
     history: np.ndarray  # a TwoSteps for each time
 
 
-class Work(NamedTuple):
-    """Indexed by *slot*, a pair's position in one visit. It holds nothing between steps."""
+class Replays(NamedTuple):
+    """A queue of the step sizes that are being stepped through the history."""
 
-    places: np.ndarray
-    phi: np.ndarray
+    slots: np.ndarray
     alpha: np.ndarray
-    old_alpha: np.ndarray
-    push: np.ndarray
-    stamps: np.ndarray
-    too_far: np.ndarray  # the slots whose step sizes need a replay
-    replays: np.ndarray
+    push: np.ndarray  # θp
+    places: np.ndarray  # in the history
+    rows: np.ndarray  # in the ledger
+    finished: np.ndarray  # α now, if the series can take over
+    unfinished: np.ndarray  # the positions in the queue where it cannot
+
+
+class Work(NamedTuple):
+    """It holds nothing between steps. A *slot* is a pair's position in one visit."""
+
+    places: np.ndarray  # by slot, like the next two
+    phi: np.ndarray
+    replayed: np.ndarray  # α, for the slots in `too_far`
+    too_far: np.ndarray
+    replays: Replays
+    # The columns of one chunk of slots.
+    before: np.ndarray  # Pairs
+    rows: np.ndarray
+    after: np.ndarray

@@ -51,7 +51,7 @@ def arrays_of(state: SwiftState) -> Arrays:
     totals = rows[FIRST_ROW : first_row_at.py_func(time + 1)].reshape(time + 1, -1)
     arrays = {name: records[..., field] for field, name in enumerate(SYMBOLS)}
     arrays |= {"W": w, "Z": z, "age": age, "steps": steps[:time]}
-    arrays |= {"totals": totals[:, TOTALS:ROW_SIZE]}
+    arrays |= {"totals": totals[:, TOTALS : TOTALS + QUAD]}
     arrays |= {name: np.float64(lazy[name]) for name in ("gain", "scale")}
     arrays |= {name: np.float64(s[name]) for name in _SCALARS}
     return {name: np.array(array, order="C") for name, array in arrays.items()}

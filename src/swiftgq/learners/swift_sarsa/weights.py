@@ -9,13 +9,24 @@ folds both scalars into W and Z. A step's new traces z^δ change no weight until
 values have been read, so they wait until then, and are added together with the −z^δ·v^δ term.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from swiftgq.features.vector import Features, value_at
 from swiftgq.jit import inline, subroutine
-from swiftgq.jit.simd.lanes import counting, neighbours, where, zeros
+from swiftgq.jit.simd.lanes import (
+    WIDTH,
+    Lanes,
+    counting,
+    lane,
+    mask_to_int,
+    neighbours,
+    to_int,
+    where,
+    zeros,
+)
+from swiftgq.jit.simd.maths import total
 from swiftgq.jit.simd.memory import aligned_zeros, load, load_int, prefetch, store
 from swiftgq.learners.swift_sarsa.state import LOOKAHEAD, PADDING
 
@@ -36,7 +47,8 @@ class Weights(NamedTuple):
     waiting: np.ndarray  # the places of the latest step's pairs
     unscaled: np.ndarray  # and their e^β·φ
     traced: np.ndarray  # the places whose Z is not zero, unless n_traced says they do not fit
-    sums: np.ndarray  # work space
+    places: np.ndarray  # work space, like the next two
+    sums: np.ndarray
     kept: np.ndarray
 
 
@@ -47,7 +59,7 @@ def _stride(n_actions: int) -> int:
 
 def by_pair(numbers: np.ndarray, n_actions: int, n_features: int) -> np.ndarray:
     """A view of W and Z, each by action and feature."""
-    return numbers[:-_LANES].reshape(n_features, -1, 2)[:, :n_actions].T
+    return numbers[:-WIDTH].reshape(n_features, -1, 2)[:, :n_actions].T
 
 
 def new_weights(n_features: int, n_actions: int) -> Weights:
@@ -57,39 +69,49 @@ def new_weights(n_features: int, n_actions: int) -> Weights:
     scalars[["scale", "stride"]] = 1, stride
     return Weights(
         scalars,
-        numbers=aligned_zeros((n_features * stride + _LANES,)),
+        numbers=aligned_zeros((n_features * stride + WIDTH,)),
         waiting=aligned_zeros((n_features + PADDING,), np.int32),
         unscaled=aligned_zeros((n_features + PADDING,)),
         traced=np.zeros(few + 1, np.uint32),
+        places=aligned_zeros((n_features + PADDING,), np.int32),
         sums=aligned_zeros((stride + _LANES,)),
         kept=np.zeros(few + 1, np.float32),
     )
 
 
+@inline
+def _term(weights: Weights, values: Any, j: int, group: int) -> Lanes:
+    prefetch(weights.numbers, load_int(weights.places, j + LOOKAHEAD) + group)
+    numbers = load(weights.numbers, load_int(weights.places, j) + group, _LANES)
+    return numbers * value_at(values, np.uint64(j))
+
+
 @subroutine
 def action_values(weights: Weights, features: Features, out: np.ndarray) -> None:
     """v[a] = Σ w[a, i]·φ[i]."""
-    (indices, values), numbers, sums = features, weights.numbers, weights.sums
+    (indices, values), numbers, sums, places = (
+        features,
+        weights.numbers,
+        weights.sums,
+        weights.places,
+    )
     s, n, width = weights.scalars[0], len(indices), 2 * len(out)
-    stride, factors = s.stride, where((counting(0, _LANES) & 1) == 0, 1, s.gain)
+    stride, factors = np.int32(s.stride), where((counting(0, _LANES) & 1) == 0, 1, s.gain)
+    for j in range(n):
+        places[j] = np.int32(indices[j]) * stride
     for group in range(0, width, _LANES):
         store(sums, group, zeros(_LANES))
     for first in range(0, n, _BLOCK):
         for group in range(0, width, _LANES):
-            block = zeros(_LANES)
-            if first + _BLOCK + LOOKAHEAD <= n:
-                for i in range(_BLOCK):
-                    j = np.uint64(first + i)
-                    prefetch(numbers, indices[j + np.uint64(LOOKAHEAD)] * stride + group)
-                    block += load(numbers, indices[j] * stride + group, _LANES) * value_at(
-                        values, j
-                    )
+            even = odd = zeros(_LANES)
+            if first + _BLOCK <= n:
+                for i in range(0, _BLOCK, 2):
+                    even += _term(weights, values, first + i, group)
+                    odd += _term(weights, values, first + i + 1, group)
             else:
-                for k in range(first, min(first + _BLOCK, n)):
-                    block += load(numbers, indices[k] * stride + group, _LANES) * value_at(
-                        values, k
-                    )
-            block *= factors
+                for j in range(first, n):
+                    even += _term(weights, values, j, group)
+            block = (even + odd) * factors
             store(sums, group, load(sums, group, _LANES) + (block + neighbours(block)))
     for action in range(len(out)):
         out[action] = sums[2 * action]
@@ -109,9 +131,9 @@ def read_weights(weights: Weights, out: np.ndarray) -> None:
 def hold(weights: Weights, features: Features, action: int) -> None:
     """Note which pairs wait for their traces. The caller fills in `unscaled`."""
     s, indices = weights.scalars[0], features.indices
-    s.n_waiting, stride = len(indices), s.stride
+    s.n_waiting, stride = len(indices), np.int32(s.stride)
     for j in range(len(indices)):
-        weights.waiting[j] = indices[j] * stride + 2 * action
+        weights.waiting[j] = np.int32(np.int32(indices[j]) * stride) + 2 * action
 
 
 @subroutine
@@ -129,18 +151,16 @@ def add_waiting(weights: Weights, scale: float, b: float, v_delta: float) -> Non
     else:
         n_traced = len(weights.traced)
     for slot in range(n_waiting):
-        prefetch(numbers, load_int(weights.waiting, slot + LOOKAHEAD))
         place = load_int(weights.waiting, slot)
         store(numbers, place, load(numbers, place, 2) + change * weights.unscaled[slot])
     s.n_traced, s.n_waiting = n_traced, 0
 
 
 @inline
-def _fold(numbers: np.ndarray, place: int, gain: float, scale: float) -> float:
-    """W ← W + gain·Z. Returns the new Z."""
-    trace = numbers[place + 1]
-    numbers[place] += gain * trace
-    return trace * scale if abs(trace * scale) > NEGLIGIBLE else np.float32(0)
+def _folded(numbers: Lanes, is_weight: Lanes, gain: float, scale: float) -> Lanes:
+    """W + gain·Z and scale·Z, from W and Z side by side."""
+    traces = where(abs(numbers * scale) > NEGLIGIBLE, numbers * scale, 0)
+    return where(is_weight, numbers + gain * neighbours(numbers), traces)
 
 
 @subroutine
@@ -149,17 +169,21 @@ def _rebase(weights: Weights) -> None:
     gain, scale, kept = np.float32(s.gain), np.float32(s.scale), 0
     if s.n_traced < len(traced):
         for j in range(s.n_traced):  # Z stays 0 until the end, in case a place is listed twice
-            traced[kept] = place = np.int64(traced[j])
-            weights.kept[kept] = _fold(numbers, place, gain, scale)
-            numbers[place + 1] = 0
-            kept += weights.kept[kept] != 0
+            traced[kept] = place = load_int(traced, j)
+            pair = _folded(load(numbers, place, 2), counting(0, 2) == 0, gain, scale)
+            store(numbers, place, where(counting(0, 2) == 0, pair, 0))
+            weights.kept[kept] = lane(pair, 1)
+            kept += lane(pair, 1) != 0
         for j in range(kept):
             numbers[traced[j] + 1] = weights.kept[j]
     else:
-        for pair in range(len(numbers) // 2):
-            numbers[2 * pair + 1] = trace = _fold(numbers, 2 * pair, gain, scale)
-            kept += trace != 0
-        kept = _relist(weights) if 2 * kept < len(traced) else len(traced)
+        is_weight, nonzero = (counting(0, WIDTH) & 1) == 0, to_int(zeros(WIDTH))
+        for first in range(0, len(numbers) - WIDTH, WIDTH):
+            pairs = _folded(load(numbers, first, WIDTH), is_weight, gain, scale)
+            store(numbers, first, pairs)
+            nonzero += mask_to_int(pairs != 0)
+        few = 2 * total(where(is_weight, 0, nonzero)) < len(traced)
+        kept = _relist(weights) if few else len(traced)
     s.gain, s.scale, s.n_traced = 0.0, 1.0, kept
 
 
