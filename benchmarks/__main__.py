@@ -6,19 +6,24 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))  # the dense transcription is a rival
 
-import gq
-import interfaces
-import swift
+import commands
+import control
+import operant
+import streams
 
 USUAL = [
-    swift.lifetimes,
-    swift.calls,
-    swift.scaling,
-    gq.mountain_car,
-    interfaces.library,
-    interfaces.commands,
+    operant.lifetimes,
+    operant.scaling,
+    streams.dense,
+    streams.games,
+    streams.sparse,
+    control.loops,
+    control.gq,
+    commands.calls,
+    commands.start_up,
 ]
-SECTIONS = {section.__name__: section for section in [*USUAL, swift.one_row, interfaces.pipeline]}
+OTHERS = [operant.one_row, commands.pipeline]
+SECTIONS = {section.__name__: section for section in [*USUAL, *OTHERS]}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(

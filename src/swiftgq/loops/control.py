@@ -59,7 +59,8 @@ def _control(
     """Go on until `last_step`, a full log or divergence. Returns how many episodes it logged."""
     (learner, task, coder, policy), (world, choices) = parts, rngs
     steps, total, length, earned, action, diverged = position
-    values, behaviour, no_target, logged = space[0], space[1], space[0, :0], 0
+    values, behaviour, no_target = space[0]["values"], space[0]["behaviour"], space[0]["target"]
+    logged = 0
     while steps < last_step and logged < len(log) and not diverged:
         reward, terminated, truncated = 0.0, False, False
         if length < 0:
@@ -111,7 +112,10 @@ class Run:
         self.parts = parts
         self._rules = _Rules(float(gamma), int(step_limit or ENDLESS), float(largest_error))
         self._position = _Position(0, 0.0, -1, 0.0, 0, False)
-        self._rngs, self._space = (seed.generator(0), seed.generator(1)), np.zeros((2, n_actions))
+        self._rngs = seed.generator(0), seed.generator(1)
+        # As fields of a record these arrays have fixed lengths, which unrolls the loops over them.
+        lengths = {"values": n_actions, "behaviour": n_actions, "target": 0}
+        self._space = np.zeros(1, [(name, "f8", (n,)) for name, n in lengths.items()])
         self._logs = [np.zeros(0, EPISODE)]
         self.n_episodes = 0
 

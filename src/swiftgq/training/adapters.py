@@ -40,7 +40,10 @@ class PythonPolicy:
 
 class PythonCoder:
     def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.encode = function
+        self._function = function
+
+    def encode(self, observation: Any) -> Any:
+        return self._function(observation)
 
 
 class PythonLearner:

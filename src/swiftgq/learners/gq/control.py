@@ -100,7 +100,7 @@ def _arrive(state: ControlState, step: Step) -> float:
     sigma, expected = 1.0, 0.0
     if target[taken] < 1:  # otherwise φ̄′ = φ′, and every σ acts like σ = 1
         sigma = _dynamic_sigma(rule) if rule.sigma_spread else rule.sigma
-        for action in range(len(target)):
+        for action in range(len(step.values)):
             expected += target[action] * step.values[action] if target[action] else 0.0
     values = step.values[taken], expected
     error, along_next, along_expected = arrive(
@@ -108,7 +108,7 @@ def _arrive(state: ControlState, step: Step) -> float:
     )
     add(state.gq, THETA, *_of_action(state, step.features, taken), along_next)
     if along_expected:
-        for action in range(len(target)):
+        for action in range(len(step.values)):
             amount = along_expected * target[action]
             add(state.gq, THETA, *_of_action(state, step.features, action), amount)
     return error

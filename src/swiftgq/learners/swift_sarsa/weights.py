@@ -31,6 +31,7 @@ from swiftgq.jit.simd.memory import aligned_zeros, load, load_int, prefetch, sto
 from swiftgq.learners.swift_sarsa.state import LOOKAHEAD, PADDING
 
 SMALLEST_SCALE = 1e-3
+SMALL, SMALLEST_SCALE_IF_SMALL = 4096, 0.1  # so few numbers are cheap to rebase, and keep more digits
 NEGLIGIBLE = np.float32(1e-24)  # a trace below this is dropped
 GROUP = 4  # actions whose values are summed together
 _LANES = 2 * GROUP
@@ -202,5 +203,5 @@ def add_error(weights: Weights, error: float, decay: float) -> None:
     s = weights.scalars[0]
     s.gain += error * s.scale
     s.scale *= decay
-    if s.scale < SMALLEST_SCALE:
+    if s.scale < (SMALLEST_SCALE if len(weights.numbers) > SMALL else SMALLEST_SCALE_IF_SMALL):
         _rebase(weights)
