@@ -67,7 +67,9 @@ def test_the_loader_gives_exactly_a_figures_runs(toy):
         noise = Seed(0, False, run.run).generator().random(3 + run.run)
         assert (run.score, list(run.noise)) == (0.4 + noise[0] / 100, list(noise))
     committed = pd.read_csv(toy.out / "runs/toy_selected.csv.gz")
-    pd.testing.assert_frame_equal(committed, runs.drop(columns="noise"), rtol=1e-14, atol=0)
+    pd.testing.assert_frame_equal(
+        committed, runs.drop(columns="noise"), check_like=True, rtol=1e-14, atol=0
+    )
 
     assert len(toy.runs("toy_scores")) == 2 * 3
     assert load_runs(toy.folder / "results/runs/toy")["tuning"].value_counts().to_dict() == {

@@ -36,14 +36,20 @@ def _read(source: Sweep | Table, config: Any) -> pd.DataFrame:
 
 def _scalars(figure: Figure, read: Callable[[Sweep], pd.DataFrame]) -> np.ndarray:
     """The settings and scalar results of the figure's runs, as compressed CSV."""
-    parts = [pd.DataFrame(columns=sweeps.LABELS)]
+    parts = []
     for key, sweep in figure.reported().items():
         frame = read(sweep)
         arrays = [name for name in frame if len(frame) and type(frame[name].iloc[0]) is np.ndarray]
-        scalars = frame.drop(columns=arrays).astype(object)
-        parts.append(runs.labelled(scalars, sweep=key, tuning=sweep.tuning))
-    text = pd.concat(parts).to_csv(index=False, lineterminator="\n")
-    return np.frombuffer(gzip.compress(text.encode(), 6, mtime=0), np.uint8)
+        parts.append(runs.labelled(frame.drop(columns=arrays), sweep=key, tuning=sweep.tuning))
+    columns = list(dict.fromkeys([*sweeps.LABELS, *(name for part in parts for name in part)]))
+    compressed = BytesIO()
+    with gzip.GzipFile(fileobj=compressed, mode="wb", compresslevel=6, mtime=0) as file:
+        # Part by part, since one frame would turn whole numbers into floats where any are absent.
+        for i, part in enumerate(parts or [pd.DataFrame()]):
+            part.reindex(columns=columns).to_csv(
+                file, header=not i, index=False, lineterminator="\n"
+            )
+    return np.frombuffer(compressed.getvalue(), np.uint8)
 
 
 def together(**claims: pd.DataFrame) -> pd.DataFrame:
