@@ -70,15 +70,18 @@ def _where(rows: pd.DataFrame) -> str:
     return "every task" if len(tasks) == len(TASKS) else listing(tasks)
 
 
+def _rivals(rows: pd.DataFrame) -> str:
+    """The algorithms in these rows, and on which tasks."""
+    by_place = defaultdict(list)
+    for name, own in rows.groupby("algorithm", sort=False):
+        by_place[_where(own)].append(RIVALS[str(name)])
+    clauses = (f"{listing(names)} on {where}" for where, names in by_place.items())
+    return ", ".join(clauses) or "no rival"
+
+
 def _wins(rows: pd.DataFrame) -> str:
-    """Who surely beats Swift-Sarsa and where, and where it surely beats them all."""
-    rivals = defaultdict(list)
-    for name, ahead in rows[rows["beats_swift"] > 0].groupby("algorithm", sort=False):
-        rivals[_where(ahead)].append(RIVALS[str(name)])
-    wins = [f"to {listing(names)} on {where}" for where, names in rivals.items()] or ["to no rival"]
-    behind = rows[rows["beats_swift"] < 0].groupby("task").filter(lambda r: len(r) == len(RIVALS))
-    lead = f", and beats them all on {_where(behind)}" if len(behind) else ""
-    return f"clearly loses {', and '.join(wins)}{lead}"
+    beaten, ahead = (_rivals(rows[rows["beats_swift"] == sign]) for sign in (-1, 1))
+    return f"clearly beats {beaten}, and loses to {ahead}"
 
 
 def _untuned(rows: pd.DataFrame) -> str:

@@ -72,7 +72,7 @@ def assumptions(table: pd.DataFrame) -> Figure:
     groups = {str(name): group for name, group in table.groupby("group")}
     by_alpha = groups["step_sizes"].groupby("alpha")
     figure, grid = panels(
-        2, max(len(by_alpha), len(_TILES) + 1), width=2.8, height=2.7, sharey=True
+        2, max(len(by_alpha), len(_TILES) + 1), width=3.1, height=2.7, sharey=True
     )
     for axes, (_, rows) in zip(grid[0], by_alpha, strict=False):
         _each_sigma(axes, rows, "step_size_ratio", "η (β/α)", _named(rows, "alpha"), 2)
@@ -84,7 +84,7 @@ def assumptions(table: pd.DataFrame) -> Figure:
         axes.set_visible(axes.has_data())
     for axes in grid[:, 0]:
         axes.set_ylabel("Mean return")
-    figure.legend(*last.get_legend_handles_labels(), loc="outside upper center", ncols=7)
+    figure.legend(*last.get_legend_handles_labels(), loc="outside right center")
     usual = f"{_named(rows, 'alpha', 'step_size_ratio')}, p = {rows['n_features'].iloc[0]}"
     footnote(
         figure,

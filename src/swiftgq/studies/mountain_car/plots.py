@@ -48,18 +48,18 @@ def _points(axes: Axes, rows: pd.DataFrame, column: str, shift: float = 0, **sty
 
 def _return_by_sigma(axes: Axes, groups: dict[str, pd.DataFrame]) -> None:
     grid, judged, schedule = groups["grid"], groups["judged"], groups["schedule"].iloc[0]
-    label = f"each dynamic σ, {grid['runs'].iloc[0]} runs"
+    label = f"each dynamic σ,\n{grid['runs'].iloc[0]} runs"
     axes.plot(grid["sigma"], grid["return"], ".", color=GREY, alpha=0.4, mew=0, label=label)
     _points(axes, judged, "return", marker="o")
-    axes.plot([], "o", color=GREEN, label=f"σ fixed in advance, {judged['runs'].iloc[0]:,} runs")
-    label = f"σ rising through a run, {schedule['runs']} runs"
+    axes.plot([], "o", color=GREEN, label=f"σ fixed in advance,\n{judged['runs'].iloc[0]:,} runs")
+    label = f"σ rising in a run,\n{schedule['runs']} runs"
     axes.axhline(schedule["return"], color=PURPLE, linestyle=":", label=label)
     if pd.notna(schedule["return_low"]):
         axes.axhspan(schedule["return_low"], schedule["return_high"], color=PURPLE, alpha=0.1, lw=0)
 
 
 def returns(table: pd.DataFrame) -> Figure:
-    figure, grid = panels(2, table["alpha"].nunique(), width=4.6, height=3.1)
+    figure, grid = panels(2, table["alpha"].nunique(), width=5, height=3.1)
     for (whole, overall), (_, rows) in zip(grid.T, table.groupby("alpha"), strict=True):
         groups = {str(name): group for name, group in rows.groupby("group")}
         curves = groups["curve"]
@@ -72,9 +72,8 @@ def returns(table: pd.DataFrame) -> Figure:
         _return_by_sigma(overall, groups)
     for axes, label in zip(grid[:, 0], ("Return", "Mean return over all episodes"), strict=True):
         axes.set_ylabel(label)
-    marks = [axes.get_legend_handles_labels()[0] for axes in grid[:, 0]]
-    in_columns = [mark for pair in zip(*marks, strict=True) for mark in pair]
-    figure.legend(handles=in_columns, loc="outside upper center", ncols=3)
+    for axes in grid[:, -1]:
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), labelspacing=1)
     footnote(figure, _note(table, "mean"))
     return figure
 
