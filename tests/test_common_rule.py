@@ -86,6 +86,7 @@ def test_numbers_read_well(value, text):
         (Finding(YES, 0.0032, 0.0023, 0.0041), "a step", "+0.0032 a step (0.0023 to 0.0041)"),
         (Finding(OPEN, -3.01, -9.46, 3.44), "%", "−3.0% (−9.5 to 3.4)"),
         (Finding(YES, 4.991, 4.99, 4.992), "", "+4.991 (4.990 to 4.992)"),
+        (Finding(YES, 13.6, 13.0, 14.2), "", "+13.6 (13.0 to 14.2)"),
         (exactly(-0.69), "", "−0.69 (exact)"),
     ],
 )

@@ -105,7 +105,7 @@ def number(value: float, digits: int = 2, *, signed: bool = False) -> str:
         return "0"
     mantissa, _, power = f"{abs(value):.{digits - 1}e}".partition("e")
     exponent = int(power)
-    if -5 <= exponent < 6:
+    if -6 <= exponent < 6:
         return f"{sign}{abs(value):,.{max(digits - 1 - exponent, 0)}f}"
     return f"{sign}{mantissa}×10{str(exponent).translate(_RAISED)}"
 
@@ -121,7 +121,7 @@ def setting(value: float) -> str:
 def estimate(finding: Finding, unit: str = "", digits: int = 2, *, signed: bool = True) -> str:
     """+0.0032 reward a step (0.0023 to 0.0041), −3.0% (−9.5 to 3.4), or −0.69 (exact).
 
-    It takes more digits where the interval's ends would look alike.
+    It takes more digits where the effect and its interval's ends would look alike.
     """
     _, effect, low, high = finding
     if math.isnan(effect):
@@ -129,7 +129,9 @@ def estimate(finding: Finding, unit: str = "", digits: int = 2, *, signed: bool 
     if low == high:
         interval = "exact"
     elif math.isfinite(high - low):
-        digits = next((d for d in range(digits, 6) if number(low, d) != number(high, d)), 6)
+        marks = {effect, low, high}
+        while digits < 6 and len({number(mark, digits) for mark in marks}) < len(marks):
+            digits += 1
         interval = f"{number(low, digits)} to {number(high, digits)}"
     else:
         interval = "no interval"

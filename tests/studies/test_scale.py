@@ -35,7 +35,8 @@ def test_each_floor_takes_the_share_of_the_bound_that_it_stands_for():
 @pytest.mark.parametrize(
     ("config", "reward", "words"),
     [
-        ({}, falling, "is 0.0140 with 600 features and 0.0146 with 600,000"),
+        ({}, falling, "is 0.0140 with 600 features and 0.0146 with 600,000 (one run)"),
+        ({"n_features": 600}, falling, "0.0140 with 600 (3 runs)"),
         ({}, falling, "from 0.0141 to 0.00500 when"),
         (
             {},

@@ -22,6 +22,7 @@ class Floor(Section):
 class Settings(Lifetime):
     runs: Runs = 3
     n_features: Sizes = [600, 6000, 60_000, 600_000]
+    largest_runs: Runs = 1  # at the last of n_features, which costs the most
     initial_step_size: StepSize = 1e-7
     meta_step_size: MetaStepSize = 0.1
     reset_when_bounded: bool = True
@@ -68,7 +69,7 @@ study.figure(
     source="Beyond the Swift-Sarsa paper",
     caption=lambda s: (
         f"Lifetime reward at θ = {s.meta_step_size:g} and initial step size "
-        f"{s.initial_step_size:g}, over {s.runs} lifetimes of {s.steps:,} steps. Left: by the "
+        f"{s.initial_step_size:g}, in lifetimes of {s.steps:,} steps. Left: by the "
         f"number of features. Right: with {s.floor.n_features:,} features, by the floor under the "
         "step sizes, raised until it takes the share of the bound η that it would take with far "
         "more features. Those larger sizes were not run."
@@ -77,7 +78,10 @@ study.figure(
     plot=".plots:scale",
     finding=".tables:finding",
     inputs={
-        "sizes": _sweep(lambda s: vary(_cell(s), n_features=s.n_features)),
+        "sizes": _sweep(lambda s: vary(_cell(s), n_features=s.n_features[:-1] or s.n_features)),
+        "largest": _sweep(
+            lambda s: vary(_cell(s), n_features=s.n_features[-1:]), runs=lambda s: s.largest_runs
+        ),
         "floors": _sweep(lambda s: vary(_cell(s), min_step_size=s.floors())),
     },
 )

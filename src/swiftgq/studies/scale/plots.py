@@ -32,5 +32,6 @@ def scale(table: pd.DataFrame) -> Figure:
     floor = r"$\eta^{\mathrm{min}}$ (floor under the step sizes)"
     by_floor.set_xlabel(f"{floor}, at n = {usual['n_features']:,}")
     crosses = "; × some runs diverged" if table["diverged_runs"].any() else ""
-    footnote(figure, f"points: mean of {usual['runs']} runs; bars: their range{crosses}")
+    runs = f"{usual['runs']} runs ({sizes['runs'].iloc[-1]} at the largest n)"
+    footnote(figure, f"points: mean of {runs}; bars: their range{crosses}")
     return figure

@@ -9,9 +9,12 @@ from swiftgq.studies.swift_sarsa.tables import lifetime_rewards
 from swiftgq.verdicts import number, setting
 
 
-def scale(sizes: pd.DataFrame, floors: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+def scale(
+    sizes: pd.DataFrame, largest: pd.DataFrame, floors: pd.DataFrame, settings: Settings
+) -> pd.DataFrame:
     """A row `stands_for` the number of features at which the usual floor gives its n·η_min. Beyond
     `critical_n_features`, the usual floor alone breaks the bound at the starting density."""
+    sizes = pd.concat([sizes, largest]).drop_duplicates(["n_features", "run"])
     keys, parts = ["n_features", "min_step_size"], []
     for varied, runs in ("n_features", sizes), ("min_step_size", floors):
         extremes = runs.groupby(keys)["lifetime_reward"].agg(worst_run="min", best_run="max")
@@ -23,6 +26,10 @@ def scale(sizes: pd.DataFrame, floors: pd.DataFrame, settings: Settings) -> pd.D
         stands_for=(table["n_features"] * table["min_step_size"] / floor).round().astype(int),
         critical_n_features=settings.max_step_size / (START_DENSITY * floor),
     )
+
+
+def _runs(row: pd.Series) -> str:
+    return "one run" if row["runs"] == 1 else f"{row['runs']} runs"
 
 
 def finding(table: pd.DataFrame) -> str:
@@ -40,10 +47,10 @@ def finding(table: pd.DataFrame) -> str:
     else:
         outlook = "but these runs show no clear fall there"
     return (
-        f"Measured, over {fewest['runs']} runs: lifetime reward is {reward(fewest)} with "
-        f"{fewest['n_features']:,} features and {reward(most)} with {most['n_features']:,}. "
+        f"Measured: lifetime reward is {reward(fewest)} with {fewest['n_features']:,} features and "
+        f"{reward(most)} with {most['n_features']:,} ({_runs(most)}). "
         f"With {usual['n_features']:,} features it goes from {reward(usual)} to {reward(highest)} "
         f"when the floor η_min is raised until n·η_min is that of {setting(highest['stands_for'])} "
-        f"features. Inferred, not run: beyond {number(critical)} features the usual floor alone "
-        f"breaks the bound η, {outlook}."
+        f"features ({_runs(highest)}). Inferred, not run: beyond {number(critical)} features the "
+        f"usual floor alone breaks the bound η, {outlook}."
     )

@@ -107,7 +107,8 @@ class Settings(Lifetime):
 
 def cost(cell: Cell) -> Cost:
     pairs = cell["n_features"] * 2 ** cell["n_action_bits"]
-    replaying = 1.4 if cell.get("meta_step_size", 0) > 0.03 else 1
-    step = 1e-6 + 5e-10 * cell["n_features"] + 5e-11 * pairs
+    replaying = 1.2 if cell.get("meta_step_size", 0) > 0.03 else 1
+    out_of_cache = 1.3 if pairs > 1e6 else 1
+    step = 5e-7 + (1.2e-10 * cell["n_features"] + 1.5e-11 * pairs) * out_of_cache
     curves = 2 + (2 * cell["n_cues"] + 6 if cell.get("record_credit") else 0)
     return Cost(cell["steps"] * step * replaying, 6e-5 * pairs, 480 * curves)
