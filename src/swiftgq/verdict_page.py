@@ -24,7 +24,7 @@ _COLOURS = {REPRODUCED: BLUE, NOT_REPRODUCED: RED, INCONCLUSIVE: GREY}
 _SHADE = "#DDDDDD"
 _KEY = (
     "A positive effect favours the claim, and brackets hold its 95% interval. "
-    "† Another setting that we ran gives a different verdict."
+    "† Another setting or reading that we ran gives a different verdict."
 )
 _SCOPE = (
     "S claims are from Swift-Sarsa (arXiv:2507.19539), and G claims from GQ(σ,λ) "
@@ -94,7 +94,8 @@ def plot(table: pd.DataFrame) -> Figure:
         "margin: too small to matter": Patch(color=_SHADE),
     }
     rows[0, 0].legend(key.values(), key, loc="lower left", bbox_to_anchor=(0, 1), ncols=len(key))
-    footnote(figure, "each row has its own scale. † Another setting gives a different verdict")
+    marks = "A hollow point has no interval. † Another setting or reading changes the verdict."
+    footnote(figure, f"each row has its own scale. {marks}")
     return figure
 
 

@@ -88,7 +88,9 @@ def test_a_config_with_nothing_to_compare_is_inconclusive(name, config):
 
 def test_s1_says_where_theta_matters():
     claim = judged("S1", lambda c: 0.015 if c.meta_step_size == 0.1 > c.initial_step_size else 0.01)
-    assert re.search(r"respects the bound η, .* from 0.0101 to 0.0151, .* θ = 0.1;", claim.where)
+    assert re.search(
+        r"within the bound η, .* 0.0101 at the worst θ and 0.0151 at the best, 0.1", claim.where
+    )
 
 
 def test_s2_leads_with_the_range_that_is_close_at_every_size():
@@ -99,7 +101,7 @@ def test_s2_leads_with_the_range_that_is_close_at_every_size():
 
     claim = judged("S2", reward)
     assert "2 decades of θ (0.01 to 1) and 3 decades of α_init (10⁻⁷ to 10⁻⁴)" in claim.found
-    assert claim.effect.startswith("2 × 2 decades")
+    assert claim.effect.startswith("2×2 decades: 100% of the optimum")
     assert "earns 84% of this, and by that standard the claim is not reproduced" in claim.where
     assert "1 of 2 choices of them, and for none with λ = 0." in claim.where
     assert claim.depends_on_settings
@@ -120,8 +122,8 @@ def test_the_widest_range_is_a_whole_rectangle():
 def test_s3_says_on_which_side_of_the_bound_it_holds():
     claim = judged("S3", lambda c: 0.01 - 2e-3 * (c.n_features * c.initial_step_size > 500))
     assert claim.finding[:2] == (YES, pytest.approx(1e-3, rel=0.05))
-    assert "respects the bound η, there is no loss that matters" in claim.where
-    assert "breaks the bound η, there is a loss" in claim.where
+    assert "within the bound η, there is no loss that matters" in claim.where
+    assert "too large for the bound η, there is a loss" in claim.where
     assert claim.depends_on_settings
 
 

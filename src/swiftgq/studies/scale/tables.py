@@ -40,9 +40,10 @@ def finding(table: pd.DataFrame) -> str:
     def reward(row: pd.Series) -> str:
         return number(row["lifetime_reward"], 3)
 
+    fell = 100 * highest["lifetime_reward"] < CLOSE * usual["lifetime_reward"]
     if highest["stands_for"] <= critical:
         outlook = "and no floor that we ran goes that far"
-    elif 100 * highest["best_run"] < CLOSE * usual["worst_run"]:
+    elif fell and highest["best_run"] < usual["worst_run"]:
         outlook = "so expect reward to fall at such sizes unless the floor is lowered"
     else:
         outlook = "but these runs show no clear fall there"

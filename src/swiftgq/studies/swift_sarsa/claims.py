@@ -8,7 +8,7 @@ import pandas as pd
 
 from swiftgq.environments.conditioning import BEST_REWARD
 from swiftgq.studies.swift_sarsa import comparisons
-from swiftgq.studies.swift_sarsa.comparisons import CLOSE, PAPER_OPTIMUM, pooled, rewards
+from swiftgq.studies.swift_sarsa.comparisons import CLOSE, PAPER_OPTIMUM, UNITS, pooled, rewards
 from swiftgq.verdicts import NO_DATA, Claim, Finding, estimate, judge, listing, number, setting
 
 MARGIN = 1e-4  # reward a step: under 1% of the range from a random policy to the best
@@ -33,12 +33,12 @@ def _region(thetas: Iterable[float], alphas: Iterable[float]) -> str:
     return f"{_span(thetas, 'θ')} and {_span(alphas, 'α_init')}"
 
 
-def _reward(finding: Finding) -> str:
-    return estimate(finding, "a step")
-
-
 def _only(runs: pd.DataFrame, column: str) -> str:
     return setting(runs[column].iloc[0])
+
+
+def _side(breaks: object) -> str:
+    return "is too large for the bound η" if breaks else "is within the bound η"
 
 
 def _answer(finding: Finding) -> str:
@@ -50,13 +50,11 @@ def _best_meta_step_size(heatmaps: pd.DataFrame) -> str:
     sentences = []
     for breaks, cells in heatmaps.groupby("breaks_bound"):
         means = cells.groupby("meta_step_size")["lifetime_reward"].mean()
-        side = "breaks" if breaks else "respects"
         sentences.append(
-            f"where α_init {side} the bound η, θ moves the mean reward from "
-            f"{number(means.min(), 3)} to {number(means.max(), 3)}, with the most at "
-            f"θ = {setting(means.idxmax())}"
+            f"Where α_init {_side(breaks)}, the heatmaps' mean reward is {number(means.min(), 3)} "
+            f"at the worst θ and {number(means.max(), 3)} at the best, {setting(means.idxmax())}."
         )
-    return f"In the heatmaps, {'; '.join(sentences)}."
+    return " ".join(sentences)
 
 
 def meta_step_size(runs: pd.DataFrame, heatmaps: pd.DataFrame) -> Claim:
@@ -67,13 +65,14 @@ def meta_step_size(runs: pd.DataFrame, heatmaps: pd.DataFrame) -> Claim:
     )
     return Claim(
         finding,
-        _reward(finding),
-        "Reward gained for each tenfold θ",
+        estimate(finding, "a decade of θ"),
+        UNITS["S1"],
         MARGIN,
         runs["run"].nunique(),
         "Performance improves as the meta-step-size θ increases.",
-        f"{_answer(finding)} From α_init = {_only(runs, 'initial_step_size')}, reward a step is "
-        f"{profile}. The change for each tenfold θ is {estimate(finding)}.",
+        f"{_answer(finding)} From the initial step size α_init = "
+        f"{_only(runs, 'initial_step_size')}, reward a step is {profile}. The change for each "
+        f"tenfold θ is {estimate(finding)}.",
         _best_meta_step_size(heatmaps),
         gains=gains,
     )
@@ -102,16 +101,18 @@ def wide_range(runs: pd.DataFrame, heatmaps: pd.DataFrame, assumptions: pd.DataF
         finding, against_best = judge(gains), judge(strict)
     else:
         finding = against_best = NO_DATA
+    percent = Finding(finding.verdict, *(CLOSE + points for points in finding[1:]))
+    share = estimate(percent, "% of the optimum", signed=False)
     widest = widest_range(heatmaps)
     seen = f"over {_region(*widest)}" if widest[0] else "nowhere"
     lead = finding.say("confirm", "rule out", "do not settle")
     worst, worst_of_best = (number(CLOSE + g.mean(axis=1).min()) for g in (gains, strict))
     failing = assumptions.groupby("lambda")["close"].any().loc[lambda close: ~close].index
-    traces = f", and for none with λ = {listing(f'{x:g}' for x in failing)}" if len(failing) else ""
+    traces = f", and for none with λ = {listing(map(setting, failing))}" if len(failing) else ""
     return Claim(
         finding,
-        f"{_decades(thetas):g} × {_decades(alphas):g} decades: {estimate(finding, 'points')}",
-        f"Worst corner: points above {CLOSE}% of the paper's optimum",
+        f"{_decades(thetas):g}×{_decades(alphas):g} decades: {share}",
+        UNITS["S2"],
         0,
         runs["run"].nunique(),
         "For a wide range of its parameters, Swift-Sarsa comes close to the optimal lifetime "
@@ -134,21 +135,21 @@ def distractors(runs: pd.DataFrame) -> Claim:
     parts = {alpha: judge(loss, MARGIN) for alpha, loss in losses.iterrows()}
     breaks = comparisons.too_large(runs).groupby(runs["initial_step_size"]).any()
     where = (
-        f"From α_init = {setting(alpha)}, which {'breaks' if breaks[alpha] else 'respects'} the "
-        f"bound η, there is {part.say('a loss', 'no loss that matters', 'no sure loss')}: "
+        f"From α_init = {setting(alpha)}, which {_side(breaks[alpha])}, "
+        f"there is {part.say('a loss', 'no loss that matters', 'no sure loss')}: "
         f"{estimate(part)}."
         for alpha, part in parts.items()
     )
     lead = finding.say("On average it does.", "On average it does not.", "These runs cannot tell.")
     return Claim(
         finding,
-        _reward(finding),
-        "Reward lost to the extra distractors",
+        estimate(finding, "reward lost a step"),
+        UNITS["S3"],
         MARGIN,
         runs["run"].nunique(),
         "More distractors make the problem harder, and performance worsens.",
         f"{lead} Going from {runs['n_features'].min():,} features to {runs['n_features'].max():,}, "
-        f"the reward lost is {_reward(finding)}.",
+        f"the reward lost a step is {estimate(finding)}.",
         " ".join(where),
         any(finding.differs_from(part.verdict) for part in parts.values()),
         gains=pooled(losses),
@@ -176,8 +177,8 @@ def decay(runs: pd.DataFrame) -> Claim:
     )
     found = (
         f"{_answer(finding)} From α_init = {_only(runs, 'initial_step_size')}, the gain from "
-        f"decay ε = {runs['step_size_decay'].min():g} is {_reward(finding)}, and it is positive "
-        f"in {(kept.mean() > 0).sum()} of {n} runs."
+        f"decay ε = {runs['step_size_decay'].min():g} is {estimate(finding, 'a step')}, and it is "
+        f"positive in {(kept.mean() > 0).sum()} of {n} runs."
     )
     where = (
         'Our "no decay" keeps the reset of h and z̄, which the pseudocode colours as part of '
@@ -187,8 +188,8 @@ def decay(runs: pd.DataFrame) -> Claim:
         found, where = "This config has no decay, or no α_init that breaks the bound η.", ""
     return Claim(
         finding,
-        _reward(finding),
-        "Reward gained from step-size decay",
+        estimate(finding, "reward a step"),
+        UNITS["S4"],
         MARGIN,
         n,
         "Step-size decay improves performance when the initial step size is too large.",
@@ -209,7 +210,7 @@ def credit(swift: pd.DataFrame, baseline: pd.DataFrame) -> Claim:
     return Claim(
         finding,
         estimate(finding),
-        "Smallest cue weight less largest distractor weight",
+        UNITS["S5"],
         0,
         len(swift),
         "Swift-Sarsa learns to assign credit to the relevant signals, with no prior knowledge.",

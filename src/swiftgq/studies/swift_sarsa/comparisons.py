@@ -10,6 +10,13 @@ from swiftgq.environments.conditioning import START_DENSITY
 
 PAPER_OPTIMUM = 0.014
 CLOSE = 90  # percent of an optimum
+UNITS = {
+    "S1": "reward gained for each tenfold θ",
+    "S2": f"points above {CLOSE}% of the paper's optimum",
+    "S3": "reward lost to the extra distractors",
+    "S4": "reward gained from step-size decay",
+    "S5": "smallest cue weight less largest distractor weight",
+}
 
 
 def too_large(cells: pd.DataFrame) -> pd.Series:

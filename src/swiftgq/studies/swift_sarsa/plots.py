@@ -9,18 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from swiftgq.studies.swift_sarsa.comparisons import CLOSE
+from swiftgq.studies.swift_sarsa.comparisons import CLOSE, UNITS
 from swiftgq.studies.swift_sarsa.settings import Settings
 from swiftgq.style import BLUE, GREEN, GREY, PURPLE, RED, curve, footnote, heatmap, panels, power
 
 _REFERENCES = {"random_reward": "random", "paper_optimum": "paper's optimum", "best_reward": "best"}
-_EFFECTS = {
-    "S1": "Reward gained for each tenfold θ",
-    "S2": f"Points above {CLOSE}% of the paper's optimum",
-    "S3": "Reward lost to the extra distractors",
-    "S4": "Reward gained from step-size decay",
-    "S5": "Smallest cue weight less largest distractor weight",
-}
 
 
 def reward_lines(table: pd.DataFrame, *row: Axes) -> None:
@@ -141,6 +134,6 @@ def effects(table: pd.DataFrame) -> Figure:
         axes.set_ylim(len(names) - 0.5, -0.5)
         diverged = rows["diverged_runs"].iloc[0]
         lost = f" ({diverged} runs diverged)" if diverged else ""
-        axes.set_xlabel(f"{claim}: {_EFFECTS[claim]}{lost}")
+        axes.set_xlabel(f"{claim}: {UNITS[claim]}{lost}")
     footnote(figure, "dots: runs; bars: mean and 95% interval; blue rows make the verdict")
     return figure
