@@ -97,7 +97,7 @@ def test_results_and_figures_record_their_origin_and_no_date(done):
 
 def test_one_figure_alone_on_one_core_and_in_other_batches_has_the_same_bytes(done, tmp_path):
     alone = Project(tmp_path)
-    alone.run("mountain_car_variance", cores=1, job_seconds=0.01)
+    alone.run("mountain_car_variance", cores=1, job_seconds=0.001)
     assert alone.results() == alone.results("mountain_car")
     assert not {path.name for path in alone.results()} <= {path.name for path in done.results()}
     outputs = alone.outputs("**/mountain_car_variance.*")
