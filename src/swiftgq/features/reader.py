@@ -73,29 +73,31 @@ def _merge(reader: Reader, count: int) -> int:
 
 
 @inline
+def _fill_with_ones(reader: Reader, count: int) -> None:
+    for j in range(count):
+        reader.values[j] = 1
+
+
+@inline
 def _copy(given: np.ndarray, out: np.ndarray) -> None:
     for j in range(len(given)):
         out[j] = given[j]
 
 
 @subroutine
-def _tidied(reader: Reader, count: int) -> int:
+def _tidied(reader: Reader, count: int, ascending: bool) -> int:
     """Check the values, and merge unless the indices ascend and no value is zero."""
-    indices, later, values = reader.indices, reader.indices[1:], reader.values
-    unusable: Any = 0  # integers, not flags: these loops then vectorise
-    untidy = unusable
-    for j in range(count - 1):
-        untidy |= later[j] <= indices[j]
+    values, unusable, zero = reader.values, np.int32(0), np.int32(0)  # flags would not vectorise
     for j in range(count):
-        unusable |= not abs(values[j]) <= values.dtype.type(LARGEST_VALUE)
-        untidy |= values[j] == 0
+        unusable = np.int32(unusable | (not abs(values[j]) <= values.dtype.type(LARGEST_VALUE)))
+        zero = np.int32(zero | (values[j] == 0))
     if unusable:
         return DECLINED
-    return _merge(reader, count) if untidy else count
+    return count if ascending and not zero else _merge(reader, count)
 
 
 @inline
-def _take_dense(reader: Reader, dense: np.ndarray) -> int:
+def _take_dense(reader: Reader, dense: np.ndarray, flags: bool = False) -> int:
     count, whole_bytes = 0, len(dense) // BYTE * BYTE
     for first in range(0, whole_bytes, BYTE):
         bits = as_bits(load_nonzero(dense, first, BYTE))
@@ -103,12 +105,15 @@ def _take_dense(reader: Reader, dense: np.ndarray) -> int:
     for index in range(whole_bytes, len(dense)):
         reader.indices[count] = index
         count += dense[index] != 0
+    if flags:
+        _fill_with_ones(reader, count)
+        return count
     if count == len(dense):
         _copy(dense, reader.values)
     else:
         for j in range(count):
             reader.values[j] = dense[np.uint32(reader.indices[j])]
-    return count
+    return _tidied(reader, count, True)
 
 
 @subroutine
@@ -119,7 +124,7 @@ def _read_dense(reader: Reader, given: Numbers) -> int:
     if given.kind == FLOAT32:
         return _take_dense(reader, elements(given, np.float32))
     if given.kind == BOOL or given.kind == UINT8:
-        count = _take_dense(reader, elements(given, np.uint8))
+        count = _take_dense(reader, elements(given, np.uint8), given.kind == BOOL)
     elif given.kind == INT8:
         count = _take_dense(reader, elements(given, np.int8))
     elif given.kind == INT64:
@@ -131,13 +136,15 @@ def _read_dense(reader: Reader, given: Numbers) -> int:
 
 
 @inline
-def _take_indices(reader: Reader, given: np.ndarray) -> np.uint64:
-    """Returns the largest, to which a negative index is huge."""
-    largest = np.uint64(0)
+def _take_indices(reader: Reader, given: np.ndarray) -> tuple[np.uint64, bool]:
+    """Returns the largest, to which a negative index is huge, and whether they ascend."""
+    largest, least_step, later = np.uint64(0), np.int32(1), reader.indices[1:]
     for j in range(len(given)):
         largest = max(largest, np.uint64(np.int64(given[j])))
         reader.indices[j] = given[j]
-    return largest
+    for j in range(len(given) - 1):
+        least_step = min(least_step, np.int32(later[j] - reader.indices[j]))
+    return largest, least_step > 0
 
 
 @subroutine
@@ -146,18 +153,17 @@ def _read_sparse(reader: Reader, given: Numbers, values: Object, declared: bool)
     if given.ndim != 1 or count > len(reader.values):
         return DECLINED
     if given.kind == INT64:
-        largest = _take_indices(reader, elements(given, np.int64))
+        largest, ascending = _take_indices(reader, elements(given, np.int64))
     elif given.kind == INT32:
-        largest = _take_indices(reader, elements(given, np.int32))
+        largest, ascending = _take_indices(reader, elements(given, np.int32))
     else:
         return DECLINED
     could_be_dense = not declared and largest <= 1 and count >= FEWEST_FLAGS
     if largest >= len(reader.slots) or could_be_dense:
         return DECLINED
     if values == none():
-        for j in range(count):
-            reader.values[j] = 1
-        return count
+        _fill_with_ones(reader, count)
+        return count if ascending else _merge(reader, count)
     numbers = as_numbers(values, reader.listed)
     if numbers.ndim != 1 or numbers.size != count:
         return DECLINED
@@ -167,7 +173,7 @@ def _read_sparse(reader: Reader, given: Numbers, values: Object, declared: bool)
         _copy(elements(numbers, np.float32), reader.values)
     else:
         return DECLINED
-    return count
+    return _tidied(reader, count, ascending)
 
 
 @inline
@@ -178,15 +184,14 @@ def read(reader: Reader, features: Object, values: Object) -> int:
         declared, first, second = as_pair(features)
     given = as_numbers(first, reader.listed)
     if not declared and given.size == len(reader.slots) and given.ndim:
-        count = _read_dense(reader, given)
-    else:
-        count = _read_sparse(reader, given, second, declared)
-    return DECLINED if count == DECLINED else _tidied(reader, count)
+        return _read_dense(reader, given)
+    return _read_sparse(reader, given, second, declared)
 
 
 @inline
 def same(first: Reader, second: Reader, count: int) -> bool:
-    different: Any = 0
+    different = np.int32(0)
     for j in range(count):
-        different |= (first.indices[j] != second.indices[j]) | (first.values[j] != second.values[j])
+        differs = (first.indices[j] != second.indices[j]) | (first.values[j] != second.values[j])
+        different = np.int32(different | differs)
     return not different

@@ -87,14 +87,3 @@ def load_int(typing: Any, array: Any, place: Any) -> Any:
     return types.int64(array, types.int64), build
 
 
-@intrinsic
-def prefetch(typing: Any, array: Any, place: Any) -> Any:
-    """Start fetching the cache line of a place."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        at = pointer_at(builder, data_of(context, builder, array, args[0]), args[1], ir.IntType(8))
-        kind = ir.FunctionType(ir.VoidType(), [at.type, INT, INT, INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [at, INT(0), INT(3), INT(1)])
-
-    return types.void(array, types.int64), build

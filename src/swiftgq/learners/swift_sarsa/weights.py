@@ -27,7 +27,8 @@ from swiftgq.jit.simd.lanes import (
     zeros,
 )
 from swiftgq.jit.simd.maths import total
-from swiftgq.jit.simd.memory import aligned_zeros, load, load_int, prefetch, store
+from swiftgq.jit.simd.memory import aligned_zeros, load, load_int, store
+from swiftgq.jit.simd.records import Listed, prefetch_all
 from swiftgq.learners.swift_sarsa.state import LOOKAHEAD, PADDING
 
 SMALLEST_SCALE = 1e-3
@@ -35,7 +36,7 @@ SMALL, SMALLEST_SCALE_IF_SMALL = 4096, 0.1  # so few numbers are cheap to rebase
 NEGLIGIBLE = np.float32(1e-24)  # a trace below this is dropped
 GROUP = 4  # actions whose values are summed together
 _LANES = 2 * GROUP
-_BLOCK = 16  # features whose W and Z are summed before they are combined, which cancels digits
+_LINE = 16  # numbers in a cache line
 
 SCALARS = np.dtype(
     [("gain", "f8"), ("scale", "f8"), ("stride", "i8"), ("n_waiting", "i8"), ("n_traced", "i8")]
@@ -65,7 +66,7 @@ def by_pair(numbers: np.ndarray, n_actions: int, n_features: int) -> np.ndarray:
 
 def new_weights(n_features: int, n_actions: int) -> Weights:
     stride = _stride(n_actions)
-    few = n_features * n_actions // 8  # more than these are quicker to rebase with all the others
+    few = n_features * n_actions // 16  # more than these are quicker to rebase with all the others
     scalars = np.zeros(1, SCALARS)
     scalars[["scale", "stride"]] = 1, stride
     return Weights(
@@ -81,39 +82,39 @@ def new_weights(n_features: int, n_actions: int) -> Weights:
 
 
 @inline
-def _term(weights: Weights, values: Any, j: int, group: int) -> Lanes:
-    prefetch(weights.numbers, load_int(weights.places, j + LOOKAHEAD) + group)
-    numbers = load(weights.numbers, load_int(weights.places, j) + group, _LANES)
-    return numbers * value_at(values, np.uint64(j))
+def _locate(weights: Weights, indices: Any, action: int, out: np.ndarray) -> None:
+    stride = np.int32(weights.scalars[0].stride)
+    for j in range(len(indices)):
+        out[j] = np.int32(np.int32(indices[j]) * stride) + np.int32(2 * action)
+
+
+@inline
+def _term(weights: Weights, group: np.ndarray, values: Any, j: int) -> Lanes:
+    return load(group, load_int(weights.places, j), _LANES) * value_at(values, np.uint64(j))
 
 
 @subroutine
 def action_values(weights: Weights, features: Features, out: np.ndarray) -> None:
     """v[a] = Σ w[a, i]·φ[i]."""
-    (indices, values), numbers, sums, places = (
-        features,
-        weights.numbers,
-        weights.sums,
-        weights.places,
-    )
-    s, n, width = weights.scalars[0], len(indices), 2 * len(out)
-    stride, factors = np.int32(s.stride), where((counting(0, _LANES) & 1) == 0, 1, s.gain)
-    for j in range(n):
-        places[j] = np.int32(indices[j]) * stride
-    for group in range(0, width, _LANES):
-        store(sums, group, zeros(_LANES))
-    for first in range(0, n, _BLOCK):
-        for group in range(0, width, _LANES):
-            even = odd = zeros(_LANES)
-            if first + _BLOCK <= n:
-                for i in range(0, _BLOCK, 2):
-                    even += _term(weights, values, first + i, group)
-                    odd += _term(weights, values, first + i + 1, group)
+    (indices, values), sums, s = features, weights.sums, weights.scalars[0]
+    n, width, factors = len(indices), 2 * len(out), where((counting(0, _LANES) & 1) == 0, 1, s.gain)
+    _locate(weights, indices, 0, weights.places)
+    for start in range(0, width, _LANES):
+        store(sums, start, zeros(_LANES))
+    for first in range(0, n, WIDTH):
+        for start in range(0, width, _LANES):
+            group, even, odd = weights.numbers[start:], zeros(_LANES), zeros(_LANES)
+            if start % _LINE == 0 and first + LOOKAHEAD < n:
+                prefetch_all(group, Listed(weights.places, first + LOOKAHEAD))
+            if first + WIDTH <= n:
+                for i in range(0, WIDTH, 2):
+                    even += _term(weights, group, values, first + i)
+                    odd += _term(weights, group, values, first + i + 1)
             else:
                 for j in range(first, n):
-                    even += _term(weights, values, j, group)
-            block = (even + odd) * factors
-            store(sums, group, load(sums, group, _LANES) + (block + neighbours(block)))
+                    even += _term(weights, group, values, j)
+            both = (even + odd) * factors  # combined this soon, W and gain·Z cancel few digits
+            store(sums, start, load(sums, start, _LANES) + (both + neighbours(both)))
     for action in range(len(out)):
         out[action] = sums[2 * action]
 
@@ -131,10 +132,8 @@ def read_weights(weights: Weights, out: np.ndarray) -> None:
 @inline
 def hold(weights: Weights, features: Features, action: int) -> None:
     """Note which pairs wait for their traces. The caller fills in `unscaled`."""
-    s, indices = weights.scalars[0], features.indices
-    s.n_waiting, stride = len(indices), np.int32(s.stride)
-    for j in range(len(indices)):
-        weights.waiting[j] = np.int32(np.int32(indices[j]) * stride) + 2 * action
+    weights.scalars[0].n_waiting = len(features.indices)
+    _locate(weights, features.indices, action, weights.waiting)
 
 
 @subroutine
@@ -145,15 +144,16 @@ def add_waiting(weights: Weights, scale: float, b: float, v_delta: float) -> Non
     to_weight = -s.gain * to_trace - scale * v_delta
     change = where(counting(0, 2) == 0, to_weight, to_trace)
     n_traced, n_waiting = s.n_traced, s.n_waiting
-    if n_traced + n_waiting < len(weights.traced):
-        for slot in range(n_waiting):
-            weights.traced[np.uint64(n_traced)] = place = load_int(weights.waiting, slot)
-            n_traced += numbers[np.uint64(place + 1)] == 0
-    else:
+    if n_traced + n_waiting >= len(weights.traced):
         n_traced = len(weights.traced)
-    for slot in range(n_waiting):
+    listing = n_traced < len(weights.traced)
+    for slot in range(n_waiting - 1, -1, -1):  # the last that were read are still in the cache
         place = load_int(weights.waiting, slot)
-        store(numbers, place, load(numbers, place, 2) + change * weights.unscaled[slot])
+        pair = load(numbers, place, 2)
+        if listing:
+            weights.traced[np.uint64(n_traced)] = place
+            n_traced += lane(pair, 1) == 0
+        store(numbers, place, pair + change * weights.unscaled[np.uint64(slot)])
     s.n_traced, s.n_waiting = n_traced, 0
 
 
