@@ -62,9 +62,11 @@ def mountain_car(runs=20, **cell):
     if __name__ == "__main__":
         from swiftgq.experiments.mountain_car import simulate as run
 
-        cell["hashed"] = False
+        cell |= {"hashed": False}
     else:
         from swiftgq.studies.mountain_car.simulate import run
+
+        cell |= {"tiles": "grid", "schedule": False}
     start = time.perf_counter()
     steps = -sum(int(run(Seed(0, False, i), **cell)["returns"].sum()) for i in range(runs))
     return (time.perf_counter() - start) / steps

@@ -87,7 +87,7 @@ def test_follows_the_paper_when_a_step_size_reaches_its_ceiling():
 
 
 def test_follows_the_paper_across_full_epochs_of_many_features():
-    ours, paper, error = compare(stream(2 * EPOCH + 50, 6000, 5, 0.02), 6000, 5)
+    ours, paper, error = compare(stream(2 * EPOCH + 50, 2000, 5, 0.05), 2000, 5)
     assert error < 1e-3
     np.testing.assert_allclose(ours.weights, paper.w, atol=1e-3 * abs(paper.w).max())
 

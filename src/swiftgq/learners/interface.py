@@ -44,7 +44,8 @@ def evaluate(learner: Any, features: Features, out: np.ndarray) -> None:
 
 @generic
 def update(learner: Any, step: Step) -> float:
-    """Learn from a step. Returns the TD error, which is not finite once the learner diverges."""
+    """Learn from a step whose features were the last to be evaluated. Returns the TD error, which
+    is not finite once the learner diverges."""
     raise NotImplementedError("a learner needs the method update")
 
 

@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from swiftgq.jit.simd.lanes import FLOAT, INT, WIDTH, LanesType, shuffle
-from swiftgq.jit.simd.memory import LONG, aligned_zeros, data_of, pointer_at
+from swiftgq.jit.simd.memory import LONG, aligned_zeros, data_of, halves_at, pointer_at
 
 CHUNK = 64  # records in a `columns` array; a bit for each fits one integer
 
@@ -37,7 +37,7 @@ def _pointers(context: Any, builder: Any, kinds: Any, args: Any, target: Any) ->
     """For an array and places: a pointer for each lane, of type `target`.
 
     Places are read two to a load, just where they are used: all at once would not fit the
-    registers. The loads are atomic only so that they are not merged with earlier ones.
+    registers.
     """
     data, places = data_of(context, builder, kinds[0], args[0]), kinds[1]
     first, second = cgutils.unpack_tuple(builder, args[1])
@@ -45,8 +45,7 @@ def _pointers(context: Any, builder: Any, kinds: Any, args: Any, target: Any) ->
     for i in range(0, WIDTH, 2):
         if places.instance_class is Listed:
             listed = builder.gep(data_of(context, builder, places[0], first), [second])
-            two = builder.load_atomic(pointer_at(builder, listed, i, LONG), "monotonic", 8)
-            both = builder.and_(two, LONG(2**32 - 1)), builder.lshr(two, LONG(32))
+            both = halves_at(builder, pointer_at(builder, listed, i, LONG))
         else:
             both = tuple(builder.add(first, builder.mul(second, LONG(j))) for j in (i, i + 1))
         yield from (pointer_at(builder, data, place, target) for place in both)

@@ -95,14 +95,20 @@ def _find_target_policy(state: ControlState, step: Step) -> None:
 @inline
 def _arrive(state: ControlState, step: Step) -> float:
     rule, target, taken = state.rule[0], state.target, step.action
-    _find_target_policy(state, step)
-    kappa = weight_of(rule.family, target[taken], step.behaviour[taken])
-    sigma, expected = 1.0, 0.0
-    if target[taken] < 1:  # otherwise φ̄′ = φ′, and every σ acts like σ = 1
+    best, ties, _ = best_of(step.values)
+    greedy = rule.target != BEHAVIOUR and not (len(step.target) or rule.target_exploration_rate)
+    chance, sigma, expected = 1.0, 1.0, 0.0
+    if not (greedy and ties == 1 and step.values[taken] == best):
+        _find_target_policy(state, step)
+        chance = target[taken]
+    if chance < 1:  # otherwise φ̄′ = φ′, and every σ acts like σ = 1
         sigma = _dynamic_sigma(rule) if rule.sigma_spread else rule.sigma
         for action in range(len(step.values)):
             expected += target[action] * step.values[action] if target[action] else 0.0
-    values = step.values[taken], expected
+    kappa, values = (
+        weight_of(rule.family, chance, step.behaviour[taken]),
+        (step.values[taken], expected),
+    )
     error, along_next, along_expected = arrive(
         state.gq, step.reward, step.gamma, values, sigma, kappa
     )

@@ -11,8 +11,8 @@ from swiftgq.learners.agent import Agent
 from swiftgq.learners.learner import Arrays, starting_weights
 from swiftgq.learners.swift_sarsa import format_1, storage
 from swiftgq.learners.swift_sarsa.kernel import SwiftState, new_swift_state, read_step_sizes
-from swiftgq.learners.swift_sarsa.state import MAX_PAIRS, SMALLEST
-from swiftgq.learners.swift_sarsa.weights import by_pair, read_weights
+from swiftgq.learners.swift_sarsa.state import MAX_PAIRS, SMALLEST, cells, n_cells
+from swiftgq.learners.swift_sarsa.weights import by_cell, read_weights
 
 _read_weights, _read_step_sizes = kernel(read_weights.py_func), kernel(read_step_sizes.py_func)
 
@@ -35,9 +35,8 @@ class _SwiftAgent(Agent):
             return storage.restored(n_features, n_actions, rates, arrays)
         state = new_swift_state(n_features, n_actions, **rates)
         if initial_weights is not None:
-            by_pair(state.weights.numbers, *self._shape)[0] = starting_weights(
-                initial_weights, self._shape
-            )
+            weights = starting_weights(initial_weights, self._shape)
+            by_cell(state.weights.numbers, n_actions)[0][:, cells(n_features)] = weights
         return state
 
     def _arrays(self) -> Arrays:
@@ -52,8 +51,10 @@ class _SwiftAgent(Agent):
     @property
     def step_sizes(self) -> np.ndarray:
         """A read-only snapshot, of shape (n_actions, n_features)."""
-        _read_step_sizes(self.state, (out := np.empty(self._shape, np.float32)).reshape(-1))
-        return self._snapshot(out)
+        n_actions, n_features = self._shape
+        out = np.empty((n_cells(n_features), n_actions), np.float32)
+        _read_step_sizes(self.state, out.reshape(-1))
+        return self._snapshot(out[cells(n_features)].T)
 
 
 def _initial(step_size: float | None) -> float:

@@ -40,6 +40,7 @@ from swiftgq.learners.swift_sarsa.ledger import (
     start_epoch,
     step_size_by_series,
     totals_at,
+    worth_emptying,
 )
 from swiftgq.learners.swift_sarsa.state import (
     ALPHA,
@@ -63,6 +64,7 @@ from swiftgq.learners.swift_sarsa.state import (
     Sums,
     Totals,
     Work,
+    n_cells,
 )
 from swiftgq.learners.swift_sarsa.weights import (
     Weights,
@@ -117,7 +119,7 @@ def new_swift_state(n_features: int, n_actions: int, steps: int = 0, **rates: An
     return SwiftState(
         scalars,
         new_weights(n_features, n_actions),
-        aligned_zeros(((n_features * n_actions + BATCH + 1) * PAIR_SIZE,)),
+        aligned_zeros(((n_cells(n_features) * n_actions + BATCH + 1) * PAIR_SIZE,)),
         np.zeros(n_features * n_actions, np.uint32),
         new_ledger(max(steps + 1, EPOCH)),
         Work._make(
@@ -182,8 +184,7 @@ def _list_as_live(state: SwiftState, first: int, chosen: int) -> None:
 
 @inline
 def _spare(state: SwiftState, number: int) -> int:
-    s = state.scalars[0]
-    return (s.n_features * s.n_actions + number) * PAIR_SIZE
+    return len(state.pairs) - (BATCH + 1 - number) * PAIR_SIZE
 
 
 @subroutine
@@ -308,13 +309,14 @@ def _start_step(state: SwiftState, reward: float, gamma: float, value: float) ->
 
 @inline
 def _take(state: SwiftState, features: Features, action: int) -> None:
-    """Put the pairs of these features and this action in the slots."""
-    (indices, values), first = features, action * state.scalars[0].n_features
-    for slot in range(len(indices)):
-        state.work.places[slot] = (first + indices[slot]) * PAIR_SIZE
-    for slot in range(len(indices)):
-        state.work.phi[slot] = value_at(values, slot)
-    hold(state.weights, features, action)
+    """Put the action's pairs with these features, whose values were just read, in the slots."""
+    count, n_actions = len(features.indices), state.scalars[0].n_actions
+    for slot in range(0, count, WIDTH):
+        pairs = load(state.weights.cells, slot, WIDTH) * n_actions + action
+        store(state.work.places, slot, pairs * PAIR_SIZE)
+    for slot in range(count):
+        state.work.phi[slot] = value_at(features.values, slot)
+    hold(state.weights, count, action)
 
 
 @subroutine
@@ -327,7 +329,7 @@ def _end_step(state: SwiftState, end: int, error: float) -> float:
             square += np.float64(phi) ** 2
         s.initial_step_size = max(min(FIRST_RATE / square, s.max_step_size), SMALLEST)
     b, v_delta, tau = _visit(state, end, s.time, state.weights.unscaled)
-    if s.time >= EPOCH or s.ledger_work > SWEEP_COST * (s.n_live + 2 * WIDTH):
+    if s.time >= EPOCH or worth_emptying(s, SWEEP_COST * (s.n_live + 2 * WIDTH)):
         _sweep(state)
     bounded = tau > s.max_step_size
     scale = s.max_step_size / tau if bounded else 1.0
@@ -346,7 +348,7 @@ def _end_episode(state: SwiftState, reward: float) -> float:
 
 @inline
 def read_step_sizes(state: SwiftState, out: np.ndarray) -> None:
-    """Write every pair's present step size, by visiting a copy of it."""
+    """Write every pair's present step size, by cell and action, by visiting a copy of it."""
     copies = state.pairs[_spare(state, 0) :]
     for first in range(0, len(out), BATCH):
         end, originals = min(BATCH, len(out) - first), state.pairs[first * PAIR_SIZE :]

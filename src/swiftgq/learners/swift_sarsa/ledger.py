@@ -127,6 +127,13 @@ def record_step(s: Any, ledger: Ledger, error: np.float32, decay: np.float32) ->
 
 
 @inline
+def worth_emptying(s: Any, cost: int) -> bool:
+    """Whether a step now updates more rows than the epoch's mean, with this cost spread over it."""
+    rows = (first_row_at(s.time) - s.oldest_row) // ROW_SIZE
+    return rows * s.time > s.ledger_work + cost
+
+
+@inline
 def start_epoch(s: Any, ledger: Ledger) -> None:
     """Empty the ledger. Every live pair must be up to date and stamped with time 0."""
     for time in range(s.time):

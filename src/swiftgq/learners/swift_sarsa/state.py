@@ -5,15 +5,18 @@ as of the pair's last visit, with a stamp that names the ledger's row of that ti
 what the paper's second loop did then, and the sums of what its first loop has done since.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-EPOCH = 2040  # the most steps between two sweeps
+from swiftgq.jit import inline
+
+EPOCH = 8192  # the most steps between two sweeps
 BATCH = 512  # pairs visited at a time outside a step
 LOOKAHEAD = 192  # prefetch distance
 PADDING = 256  # lets loops run past their end
 SMALLEST = 1e-30  # below this a trace is zero and a step size stops falling; avoids denormals
+PLANES = 2**3
 MAX_PAIRS = 2**28  # places have 32 bits
 
 
@@ -92,6 +95,21 @@ SCALARS = np.dtype(
         ("n_live", "i8"),
     ]
 )
+
+
+def n_cells(n_features: int) -> int:
+    return -(-n_features // PLANES) * PLANES
+
+
+@inline
+def cell_of(feature: Any, n_features: int) -> Any:
+    """Where a feature's memory lies among the others'. Every eighth feature is adjacent, so that a
+    one-hot code of neighbouring signals in the same bin, such as pixels, shares cache lines."""
+    return (feature & (PLANES - 1)) * ((n_features + PLANES - 1) // PLANES) + (feature >> 3)
+
+
+def cells(n_features: int) -> np.ndarray:
+    return cell_of.py_func(np.arange(n_features), n_features)
 
 
 class Ledger(NamedTuple):

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from swiftgq.features.vector import Features
 from swiftgq.jit import kernel
 from swiftgq.learners.learner import Arrays, copies, require, stored
 from swiftgq.learners.swift_sarsa.kernel import SwiftState, new_swift_state
@@ -26,8 +25,10 @@ from swiftgq.learners.swift_sarsa.state import (
     TOTALS,
     Pair,
     Totals,
+    cells,
+    n_cells,
 )
-from swiftgq.learners.swift_sarsa.weights import by_pair, hold
+from swiftgq.learners.swift_sarsa.weights import by_cell, hold, locate
 
 AGE_NEVER_ACTIVE, AGE_AT_REST = -1, -2  # a pair at rest has no trace left
 SYMBOLS = Pair._fields[:STAMP]
@@ -36,20 +37,21 @@ _LONGEST = 100_000  # steps; entering them takes time that grows with the square
 
 
 def _records(pairs: np.ndarray, n_actions: int, n_features: int) -> np.ndarray:
-    return pairs[: n_actions * n_features * PAIR_SIZE].reshape(n_actions, n_features, PAIR_SIZE)
+    """A view by field, action and cell."""
+    return pairs[: n_cells(n_features) * n_actions * PAIR_SIZE].reshape(-1, n_actions, PAIR_SIZE).T
 
 
 def arrays_of(state: SwiftState) -> Arrays:
     (s,), (lazy,), numbers, pairs, rows, steps = copies(
         state.scalars, *state.weights[:2], state.pairs, state.ledger.rows, state.ledger.steps
     )
-    shape, time = (s["n_actions"], s["n_features"]), int(s["time"])
-    records, (w, z) = _records(pairs, *shape), by_pair(numbers, *shape)
-    stamps = records[..., STAMP].view(np.int32)
+    n_actions, order, time = int(s["n_actions"]), cells(s["n_features"]), int(s["time"])
+    records = _records(pairs, n_actions, len(order)).T[order].T
+    (w, z), stamps = by_cell(numbers, n_actions).T[order].T, records[STAMP].view(np.int32)
     age = time - (stamps - FIRST_ROW) // (2 * ROW_SIZE)
     age[stamps == NEVER_ACTIVE], age[stamps == AT_REST] = AGE_NEVER_ACTIVE, AGE_AT_REST
     totals = rows[FIRST_ROW : first_row_at.py_func(time + 1)].reshape(time + 1, -1)
-    arrays = {name: records[..., field] for field, name in enumerate(SYMBOLS)}
+    arrays = dict(zip(SYMBOLS, records, strict=False))
     arrays |= {"W": w, "Z": z, "age": age, "steps": steps[:time]}
     arrays |= {"totals": totals[:, TOTALS : TOTALS + QUAD]}
     arrays |= {name: np.float64(lazy[name]) for name in ("gain", "scale")}
@@ -66,7 +68,8 @@ def _resume(
         open_rows(state.ledger, time, Totals(row[0], row[1], row[2], row[3]))
         if time < len(steps):
             record_step(state.scalars[0], state.ledger, steps[time, 0], steps[time, 1])
-    hold(state.weights, Features(latest, None), action)
+    locate(state.weights, latest)
+    hold(state.weights, len(latest), action)
 
 
 def restored(n_features: int, n_actions: int, rates: dict[str, Any], arrays: Arrays) -> SwiftState:
@@ -92,13 +95,14 @@ def restored(n_features: int, n_actions: int, rates: dict[str, Any], arrays: Arr
 
     rates = rates | {name: scalars[name] for name in _SCALARS}
     state = new_swift_state(n_features, n_actions, len(steps), **rates)
-    records, weights, live = _records(state.pairs, *shape), state.weights, np.flatnonzero(age >= 0)
-    for field, name in enumerate(SYMBOLS):
-        records[..., field] = symbols[name]
+    records, weights, order = _records(state.pairs, *shape), state.weights, cells(n_features)
     rows = first_row_at.py_func(len(steps) - age) + ROW_SIZE * (symbols["p"] < 0)
-    records[..., STAMP].view(np.int32)[:] = np.where(age >= 0, rows, AT_REST * (age == AGE_AT_REST))
+    stamps = np.select([age >= 0, age == AGE_AT_REST], [rows, AT_REST], NEVER_ACTIVE)
+    fields = *(symbols[name] for name in SYMBOLS), stamps.astype(np.int32).view(np.float32)
+    records.T[order] = np.stack(fields).T
+    by_cell(weights.numbers, n_actions).T[order] = np.stack([symbols["W"], symbols["Z"]]).T
+    live = np.flatnonzero(records[STAMP].view(np.int32).T >= FIRST_ROW)
     state.live[: len(live)], state.scalars["n_live"] = live * PAIR_SIZE, len(live)
-    by_pair(weights.numbers, *shape)[:] = symbols["W"], symbols["Z"]
     weights.scalars[["gain", "scale", "n_traced"]] = (
         scalars["gain"],
         scalars["scale"],

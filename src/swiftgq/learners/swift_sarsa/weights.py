@@ -9,7 +9,7 @@ folds both scalars into W and Z. A step's new traces z^δ change no weight until
 values have been read, so they wait until then, and are added together with the −z^δ·v^δ term.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,19 +27,29 @@ from swiftgq.jit.simd.lanes import (
     zeros,
 )
 from swiftgq.jit.simd.maths import total
-from swiftgq.jit.simd.memory import aligned_zeros, load, load_int, store
+from swiftgq.jit.simd.memory import aligned_zeros, load, load_int, load_two, store
 from swiftgq.jit.simd.records import Listed, prefetch_all
-from swiftgq.learners.swift_sarsa.state import LOOKAHEAD, PADDING
+from swiftgq.learners.swift_sarsa.state import LOOKAHEAD, PADDING, cell_of, n_cells
 
 SMALLEST_SCALE = 1e-3
-SMALL, SMALLEST_SCALE_IF_SMALL = 4096, 0.1  # so few numbers are cheap to rebase, and keep more digits
+SMALL, SMALLEST_SCALE_IF_SMALL = (
+    4096,
+    0.1,
+)  # so few numbers are cheap to rebase, and keep more digits
 NEGLIGIBLE = np.float32(1e-24)  # a trace below this is dropped
 GROUP = 4  # actions whose values are summed together
 _LANES = 2 * GROUP
 _LINE = 16  # numbers in a cache line
 
 SCALARS = np.dtype(
-    [("gain", "f8"), ("scale", "f8"), ("stride", "i8"), ("n_waiting", "i8"), ("n_traced", "i8")]
+    [
+        ("gain", "f8"),
+        ("scale", "f8"),
+        ("n_features", "i8"),
+        ("stride", "i8"),
+        ("n_waiting", "i8"),
+        ("n_traced", "i8"),
+    ]
 )
 
 
@@ -49,8 +59,9 @@ class Weights(NamedTuple):
     waiting: np.ndarray  # the places of the latest step's pairs
     unscaled: np.ndarray  # and their e^β·φ
     traced: np.ndarray  # the places whose Z is not zero, unless n_traced says they do not fit
-    places: np.ndarray  # work space, like the next two
-    sums: np.ndarray
+    cells: np.ndarray  # of the features whose values were read last
+    places: np.ndarray  # and their first action's
+    sums: np.ndarray  # work space, like the next
     kept: np.ndarray
 
 
@@ -59,22 +70,23 @@ def _stride(n_actions: int) -> int:
     return 2 * n_actions if n_actions <= 2 else -(-n_actions // GROUP) * _LANES
 
 
-def by_pair(numbers: np.ndarray, n_actions: int, n_features: int) -> np.ndarray:
-    """A view of W and Z, each by action and feature."""
-    return numbers[:-WIDTH].reshape(n_features, -1, 2)[:, :n_actions].T
+def by_cell(numbers: np.ndarray, n_actions: int) -> np.ndarray:
+    """A view of W and Z, each by action and cell."""
+    return numbers[:-WIDTH].reshape(-1, _stride(n_actions) // 2, 2)[:, :n_actions].T
 
 
 def new_weights(n_features: int, n_actions: int) -> Weights:
     stride = _stride(n_actions)
     few = n_features * n_actions // 16  # more than these are quicker to rebase with all the others
     scalars = np.zeros(1, SCALARS)
-    scalars[["scale", "stride"]] = 1, stride
+    scalars[["scale", "n_features", "stride"]] = 1, n_features, stride
     return Weights(
         scalars,
-        numbers=aligned_zeros((n_features * stride + WIDTH,)),
+        numbers=aligned_zeros((n_cells(n_features) * stride + WIDTH,)),
         waiting=aligned_zeros((n_features + PADDING,), np.int32),
         unscaled=aligned_zeros((n_features + PADDING,)),
         traced=np.zeros(few + 1, np.uint32),
+        cells=aligned_zeros((n_features + PADDING,), np.int32),
         places=aligned_zeros((n_features + PADDING,), np.int32),
         sums=aligned_zeros((stride + _LANES,)),
         kept=np.zeros(few + 1, np.float32),
@@ -82,15 +94,16 @@ def new_weights(n_features: int, n_actions: int) -> Weights:
 
 
 @inline
-def _locate(weights: Weights, indices: Any, action: int, out: np.ndarray) -> None:
-    stride = np.int32(weights.scalars[0].stride)
+def locate(weights: Weights, indices: Any) -> None:
+    """Fill `cells` and `places` for these features."""
+    s = weights.scalars[0]
+    n_features, stride = s.n_features, s.stride
     for j in range(len(indices)):
-        out[j] = np.int32(np.int32(indices[j]) * stride) + np.int32(2 * action)
-
-
-@inline
-def _term(weights: Weights, group: np.ndarray, values: Any, j: int) -> Lanes:
-    return load(group, load_int(weights.places, j), _LANES) * value_at(values, np.uint64(j))
+        weights.cells[j] = indices[j]
+    for first in range(0, len(indices), WIDTH):
+        cells = cell_of(load(weights.cells, first, WIDTH), n_features)
+        store(weights.cells, first, cells)
+        store(weights.places, first, cells * stride)
 
 
 @subroutine
@@ -98,7 +111,7 @@ def action_values(weights: Weights, features: Features, out: np.ndarray) -> None
     """v[a] = Σ w[a, i]·φ[i]."""
     (indices, values), sums, s = features, weights.sums, weights.scalars[0]
     n, width, factors = len(indices), 2 * len(out), where((counting(0, _LANES) & 1) == 0, 1, s.gain)
-    _locate(weights, indices, 0, weights.places)
+    locate(weights, indices)
     for start in range(0, width, _LANES):
         store(sums, start, zeros(_LANES))
     for first in range(0, n, WIDTH):
@@ -107,12 +120,13 @@ def action_values(weights: Weights, features: Features, out: np.ndarray) -> None
             if start % _LINE == 0 and first + LOOKAHEAD < n:
                 prefetch_all(group, Listed(weights.places, first + LOOKAHEAD))
             if first + WIDTH <= n:
-                for i in range(0, WIDTH, 2):
-                    even += _term(weights, group, values, first + i)
-                    odd += _term(weights, group, values, first + i + 1)
+                for j in range(0, WIDTH, 2):
+                    low, high = load_two(weights.places, first + j)
+                    even += load(group, low, _LANES) * value_at(values, np.uint64(first + j))
+                    odd += load(group, high, _LANES) * value_at(values, np.uint64(first + j + 1))
             else:
                 for j in range(first, n):
-                    even += _term(weights, group, values, j)
+                    even += load(group, load_int(weights.places, j), _LANES) * value_at(values, j)
             both = (even + odd) * factors  # combined this soon, W and gain·Z cancel few digits
             store(sums, start, load(sums, start, _LANES) + (both + neighbours(both)))
     for action in range(len(out)):
@@ -125,15 +139,16 @@ def read_weights(weights: Weights, out: np.ndarray) -> None:
     s = weights.scalars[0]
     for feature in range(out.shape[1]):
         for action in range(out.shape[0]):
-            place = feature * s.stride + 2 * action
+            place = cell_of(feature, s.n_features) * s.stride + 2 * action
             out[action, feature] = weights.numbers[place] + s.gain * weights.numbers[place + 1]
 
 
 @inline
-def hold(weights: Weights, features: Features, action: int) -> None:
-    """Note which pairs wait for their traces. The caller fills in `unscaled`."""
-    weights.scalars[0].n_waiting = len(features.indices)
-    _locate(weights, features.indices, action, weights.waiting)
+def hold(weights: Weights, count: int, action: int) -> None:
+    """Let this action's pairs with the located features wait. The caller fills in `unscaled`."""
+    weights.scalars[0].n_waiting = count
+    for first in range(0, count, WIDTH):
+        store(weights.waiting, first, load(weights.places, first, WIDTH) + 2 * action)
 
 
 @subroutine
