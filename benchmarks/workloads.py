@@ -66,7 +66,7 @@ def mountain_car(runs=20, **cell):
     else:
         from swiftgq.studies.mountain_car.simulate import run
 
-        cell |= {"tiles": "grid", "schedule": False}
+        cell |= {"tiles": "exact", "schedule": False}
     start = time.perf_counter()
     steps = -sum(int(run(Seed(0, False, i), **cell)["returns"].sum()) for i in range(runs))
     return (time.perf_counter() - start) / steps

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from swiftgq.environments.acrobot import Acrobot
     from swiftgq.environments.cart_pole import CartPole
-    from swiftgq.environments.conditioning import OperantConditioning
+    from swiftgq.environments.operant import OperantConditioning
     from swiftgq.environments.finite import FiniteMDP
     from swiftgq.environments.mountain_car import MountainCar
     from swiftgq.errors import DivergenceError
@@ -39,7 +39,7 @@ HOMES = {
     "GQSigmaLambda": "swiftgq.learners.gq.prediction",
     "LinearModel": "swiftgq.exact",
     "MountainCar": "swiftgq.environments.mountain_car",
-    "OperantConditioning": "swiftgq.environments.conditioning",
+    "OperantConditioning": "swiftgq.environments.operant",
     "Retrace": "swiftgq.learners.gq.agents",
     "Sarsa": "swiftgq.learners.gq.agents",
     "SwiftSarsa": "swiftgq.learners.swift_sarsa.agents",

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 
 from swiftgq.checks import whole
-from swiftgq.environments.conditioning import OperantConditioning
+from swiftgq.environments.operant import OperantConditioning
 from swiftgq.training.adapters import advance_task, reset_task
 
 

@@ -10,10 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swiftgq.compiled import inline, step
-from swiftgq.simd.lanes import Lanes, count, lane, running_sum, to_float, to_int
-from swiftgq.simd.maths import log
-from swiftgq.simd.memory import aligned_zeros, load, store
+from swiftgq.checks import whole
+from swiftgq.environments.task import Task
+from swiftgq.features.vector import Features
+from swiftgq.jit import inline, subroutine
+from swiftgq.jit.simd.lanes import Lanes, count, lane, running_sum, to_float, to_int
+from swiftgq.jit.simd.maths import log
+from swiftgq.jit.simd.memory import aligned_zeros, load, store
 
 DELAYS = (4, 6)  # from cue to reward, inclusive
 INTERVALS = (50, 70)  # from cue to cue, inclusive
@@ -30,14 +33,9 @@ _SCALARS = np.dtype(
         ("until_reward", "i8"),
         ("cue", "i8"),  # the cue now showing, or −1
         ("earned", "i8"),
+        ("n_active", "i8"),
     ]
 )
-
-
-class Benchmark(NamedTuple):
-    scalars: np.ndarray
-    noise: np.ndarray  # xoshiro128+ generators, for the distractors
-    active: np.ndarray  # the latest observation, and room to overrun it
 
 
 def random_reward(n_action_bits: int) -> float:
@@ -45,12 +43,44 @@ def random_reward(n_action_bits: int) -> float:
     return BEST_REWARD / 2**n_action_bits
 
 
-def new_benchmark(n_features: int, n_cues: int, rng: np.random.Generator) -> Benchmark:
-    scalars = np.zeros(1, _SCALARS)
-    first_cue = rng.integers(*INTERVALS, endpoint=True)
-    scalars[0] = (n_features, n_cues, START_DENSITY, first_cue, 0, -1, 0)
-    noise = rng.integers(-(2**31), 2**31, (4, _DRAWS), np.int32)
-    return Benchmark(scalars, noise, aligned_zeros((n_features + 2 * _DRAWS,), np.int32))
+class Benchmark(NamedTuple):
+    scalars: np.ndarray
+    noise: np.ndarray  # xoshiro128+ generators, for the distractors
+    active: np.ndarray  # the latest observation, and room to overrun it
+
+    def reset(self, rng: np.random.Generator) -> None:
+        s = self.scalars[0]
+        s.density, s.until_cue, s.earned = START_DENSITY, _between(INTERVALS, rng), False
+        for i in range(len(self.noise)):
+            self.noise[i] = _between((-(2**31), 2**31 - 1), rng)
+        _show_next(self, rng)
+
+    def advance(self, action: int, rng: np.random.Generator) -> tuple[float, bool, bool]:
+        s = self.scalars[0]
+        if s.cue >= 0:
+            s.earned = action == 1 << s.cue
+        return _show_next(self, rng), False, False
+
+    def observe(self) -> Features:
+        return Features(self.active[: self.scalars[0]["n_active"]], None)
+
+
+class OperantConditioning(Task):
+    """The benchmark as a compiled task. It has no episodes, and its observations are features."""
+
+    n_features: int
+
+    def __init__(self, n_features: int = 60_000, n_cues: int = 2, n_action_bits: int = 2) -> None:
+        n_action_bits = whole("n_action_bits", n_action_bits, 1, 30)
+        self.n_features = whole("n_features", n_features, n_action_bits + 1, 2**30)
+        self.n_actions = 2**n_action_bits
+        scalars = np.zeros(1, _SCALARS)
+        scalars[["n_features", "n_cues"]] = (
+            self.n_features,
+            whole("n_cues", n_cues, 1, n_action_bits),
+        )
+        active = aligned_zeros((self.n_features + 2 * _DRAWS,), np.int32)
+        self.state = Benchmark(scalars, aligned_zeros((4 * _DRAWS,), np.int32), active)
 
 
 @inline
@@ -69,9 +99,9 @@ def _uniforms(noise: np.ndarray) -> Lanes:
     return (to_float(bits >> 9) + 0.5) * 2.0**-23
 
 
-@step
-def observe(benchmark: Benchmark, rng: np.random.Generator) -> tuple[np.ndarray, float]:
-    """The next step's active features, in order, and the reward that comes with them."""
+@subroutine
+def _show_next(benchmark: Benchmark, rng: np.random.Generator) -> float:
+    """Draw the next active features, in order. Returns the reward that comes with them."""
     s, active = benchmark.scalars[0], benchmark.active
     s.until_reward -= 1
     s.until_cue -= 1
@@ -90,11 +120,5 @@ def observe(benchmark: Benchmark, rng: np.random.Generator) -> tuple[np.ndarray,
         n_active += count(offsets + last < n_features)
         last += lane(offsets, _DRAWS - 1)
     s.density = min(max(s.density + DENSITY_STEP * rng.standard_normal(), MIN_DENSITY), MAX_DENSITY)
-    return active[:n_active], reward
-
-
-@inline
-def act(benchmark: Benchmark, action: int) -> None:
-    s = benchmark.scalars[0]
-    if s.cue >= 0:
-        s.earned = action == 1 << s.cue
+    s.n_active = n_active
+    return reward

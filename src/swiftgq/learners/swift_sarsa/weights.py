@@ -9,7 +9,7 @@ folds both scalars into W and Z. A step's new traces z^δ change no weight until
 values have been read, so they wait until then, and are added together with the −z^δ·v^δ term.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from swiftgq.environments.conditioning import START_DENSITY
+from swiftgq.environments.operant import START_DENSITY
 from swiftgq.studies.scale import Settings
 from swiftgq.studies.swift_sarsa.comparisons import CLOSE
 from swiftgq.studies.swift_sarsa.tables import lifetime_rewards

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement, groupby
 import numpy as np
 import pandas as pd
 
-from swiftgq.environments.conditioning import BEST_REWARD
+from swiftgq.environments.operant import BEST_REWARD
 from swiftgq.studies.swift_sarsa import comparisons
 from swiftgq.studies.swift_sarsa.comparisons import CLOSE, PAPER_OPTIMUM, UNITS, pooled, rewards
 from swiftgq.verdicts import NO_DATA, Claim, Finding, estimate, judge, listing, number, setting

@@ -6,7 +6,7 @@ A gain is positive when the claim is true. A config with nothing to compare give
 import numpy as np
 import pandas as pd
 
-from swiftgq.environments.conditioning import START_DENSITY
+from swiftgq.environments.operant import START_DENSITY
 
 PAPER_OPTIMUM = 0.014
 CLOSE = 90  # percent of an optimum

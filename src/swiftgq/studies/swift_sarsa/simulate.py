@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from swiftgq.environments.conditioning import OperantConditioning
+from swiftgq.environments.operant import OperantConditioning
 from swiftgq.learners.policies import Softmax
 from swiftgq.learners.swift_sarsa.agents import SwiftSarsa, TrueOnlineSarsa
 from swiftgq.loops.control import Parts, Run

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from swiftgq.environments.conditioning import BEST_REWARD, random_reward
+from swiftgq.environments.operant import BEST_REWARD, random_reward
 from swiftgq.stats import at_edge, columns, counts, mean_interval, stacked
 from swiftgq.studies.swift_sarsa import comparisons
 from swiftgq.studies.swift_sarsa.comparisons import CLOSE, PAPER_OPTIMUM, pooled

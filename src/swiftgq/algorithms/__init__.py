@@ -1,1 +1,0 @@
-"""The learning rules: compiled kernels, and the checked classes that step them."""

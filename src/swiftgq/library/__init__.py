@@ -1,1 +1,0 @@
-"""The checked classes and functions that `swiftgq` exports, over the pipeline's own kernels."""

@@ -1,1 +1,0 @@
-"""Explicit vectors for numba, in plain LLVM operations that compile for any processor."""
