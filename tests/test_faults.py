@@ -12,7 +12,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from workflow import Project, Toy, runs_in
+from workflow import Toy, runs_in
 
 FIGURE = "toy_scores"
 
@@ -182,12 +182,3 @@ def test_a_bad_config_fails_in_a_few_lines_before_any_job(tmp_path):
     assert "output_dir: must be text, but was read as 20270104: start the name with ./" in output
     assert len(output.splitlines()) < 8
     assert not (tmp_path / "results").exists()
-
-
-def test_many_jobs_on_a_cold_cache_agree_with_a_serial_run(tmp_path):
-    serial, parallel = Project(tmp_path / "serial"), Project(tmp_path / "parallel")
-    parallel.env["NUMBA_CACHE_DIR"] = str(tmp_path / "cold")
-    serial.run("baird_divergence", cores=1)
-    parallel.run("baird_divergence", cores=8, job_seconds=0.002)
-    assert len(parallel.results()) > 2 * len(serial.results())
-    assert parallel.outputs() == serial.outputs()

@@ -82,8 +82,9 @@ def test_a_users_cached_kernel_follows_an_edit_to_what_it_calls(toy):
     (toy.folder / "studies/toy/shifted.py").write_text(KERNEL)
     for gain in 3, 4:
         (toy.folder / "myalgo.py").write_text(f"def gain(x):\n    return {gain} * x\n")
-        toy.run("toy_shifted")
+        toy.run("toy_shifted", cores=3, job_seconds=1)  # three jobs at once on a cold cache
         assert scores(toy, "toy_shifted") == [2 * gain]
+    assert len(toy.results()) == 1 + 2 * 3
     assert any(path.is_file() for path in (toy.folder / "kernels").rglob("*"))
 
 

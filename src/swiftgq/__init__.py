@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from swiftgq.environments.acrobot import Acrobot
     from swiftgq.environments.cart_pole import CartPole
-    from swiftgq.environments.operant import OperantConditioning
     from swiftgq.environments.finite import FiniteMDP
     from swiftgq.environments.mountain_car import MountainCar
+    from swiftgq.environments.operant import OperantConditioning
     from swiftgq.errors import DivergenceError
     from swiftgq.exact import LinearModel
     from swiftgq.features.tiles import TileCoder
