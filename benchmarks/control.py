@@ -30,7 +30,7 @@ def _theirs(steps=20_000):
         observation, reward, ended = env.reset(seed=0)[0], 0.0, False
         for _ in range(steps):
             features = CODER(observation).tolist()
-            action = epsilon_greedy(np.array(agent.get_action_values(features)), 0.02, rng)
+            action = epsilon_greedy(np.array(agent.get_action_values(features)), 0.05, rng)
             agent.learn(features, reward, 0.0 if ended else gamma, action)
             observation, reward, terminated, truncated, _ = env.step(action)
             if ended := terminated or truncated:

@@ -19,6 +19,7 @@ class LiteralSwiftSarsa:
         max_step_size,
         min_step_size,
         step_size_decay,
+        reset_when_bounded=True,
         dtype=np.float64,
     ):
         self.gamma, self.lambda_, self.theta = gamma, lambda_, meta_step_size
@@ -29,7 +30,7 @@ class LiteralSwiftSarsa:
         self.beta = np.full(shape, np.log(initial_step_size), dtype)
         self.seen = np.zeros(shape, bool)
         self.v_delta = self.v_old = 0.0
-        self.bounded_steps = 0
+        self.bounded_steps, self.resets = 0, reset_when_bounded
 
     def action_values(self, indices, values):
         return self.w[:, indices] @ values
@@ -67,7 +68,8 @@ class LiteralSwiftSarsa:
         if tau > self.eta:
             self.bounded_steps += 1
             self.beta[at] += phi**2 * np.log(self.epsilon)
-            self.h_temp[at] = self.h[at] = self.z_bar[at] = 0
+            if self.resets:
+                self.h_temp[at] = self.h[at] = self.z_bar[at] = 0
         self.v_old = v
 
 

@@ -1,5 +1,7 @@
 """The environments and the tile coder."""
 
+import copy
+import pickle
 from itertools import product
 
 import gymnasium
@@ -10,10 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from swiftgq import TileCoder
-from swiftgq.environments import mountain_car
+from swiftgq import Acrobot, CartPole, MountainCar, SwiftSarsa, TileCoder
+from swiftgq.features.tables import tile_table
+from swiftgq.features.vector import encode
 from swiftgq.gym import OperantConditioningEnv
-from swiftgq.studies.mountain_car.simulate import feature_table, square_of
+from swiftgq.jit import kernel
+from swiftgq.training.adapters import advance_task, reset_task
 
 
 def live(policy, steps, **sizes):
@@ -64,7 +68,7 @@ def test_the_density_walks_within_its_limits():
     env.reset(seed=1)
     for _ in range(300_000):
         env.step(0)
-        densities.append(env._benchmark.scalars["density"][0])
+        densities.append(env._task.state.scalars["density"][0])
     assert np.diff(densities).std() == pytest.approx(1e-4, rel=0.02)
     assert 0.01 <= min(densities) < max(densities) <= 0.1
     assert {min(densities), max(densities)} & {0.01, 0.1}
@@ -79,19 +83,63 @@ def test_the_gymnasium_environment_is_valid():
         env.step(4)
 
 
-def test_mountain_car_matches_gymnasium_step_for_step():
-    peer, rng = gymnasium.make("MountainCar-v0").unwrapped, np.random.default_rng(0)
-    walls = 0
+@pytest.mark.parametrize(
+    ("task", "name", "policy"),
+    [
+        (MountainCar(), "MountainCar-v0", lambda x: 2 * (x[1] >= 0)),
+        (CartPole(), "CartPole-v1", lambda x: x[2] + 0.3 * x[3] > 0),
+        (Acrobot(), "Acrobot-v1", lambda x: 2 * (x[5] >= 0)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_task_matches_gymnasium_step_for_step(task, name, policy):
+    peer, rng, endings = gymnasium.make(name), np.random.default_rng(0), 0
+    assert (task.n_actions, task.step_limit) == (peer.action_space.n, peer.spec.max_episode_steps)
     for episode in range(30):
-        peer.reset(seed=episode)
-        car, done = tuple(map(float, peer.state)), False
-        while not done:
-            action = int(rng.integers(3)) if rng.random() < 0.3 else 2 * (car[1] >= 0)
-            car, done = mountain_car.move.py_func(car, action)
-            assert done == peer.step(action)[2]
-            assert car == pytest.approx(tuple(peer.state), abs=1e-12)
-            walls += car[0] == -1.2
-    assert walls
+        seen, ended = peer.reset(seed=episode)[0], False
+        reset_task(task.state, np.random.default_rng(episode))
+        while not ended:
+            assert task.state.observe() == pytest.approx(seen, abs=1e-5)
+            task.state[0][:] = peer.unwrapped.state = np.array(peer.unwrapped.state, float)
+            action = int(rng.integers(task.n_actions) if rng.random() < 0.3 else policy(seen))
+            seen, reward, terminated, truncated, _ = peer.step(action)
+            assert advance_task(task.state, action, rng) == (reward, terminated, False)
+            assert task.state[0] == pytest.approx(peer.unwrapped.state, abs=1e-10)
+            ended, endings = terminated or truncated, endings + terminated
+    assert endings > 5
+
+
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_vector_environments_take_the_benchmark(mode):
+    name, agent = "swiftgq.gym:swiftgq/OperantConditioning-v0", SwiftSarsa(500, 4)
+    envs = gymnasium.make_vec(name, 2, mode, n_features=500, render_mode=None)
+    envs.reset(seed=0)
+    for _ in range(3):
+        observations, rewards, _, _, infos = envs.step(np.array([1, 2]))
+        for observation, active in zip(observations, infos["active"], strict=True):
+            assert observation[active].sum() == observation.sum() == len(active)
+            assert list(agent.action_values(active)) == list(agent.action_values(observation))
+        agent.learn(observations[0], 1, 1)
+    envs.close()
+
+
+@pytest.mark.parametrize("bound", [np.inf, np.finfo("f4").max, 1e308])
+def test_a_bound_that_means_none_is_refused_with_its_dimension(bound):
+    with pytest.raises(ValueError, match=r"dimension 1 has no usable bounds.*give as low and high"):
+        TileCoder([0, -bound], [1, bound])
+
+
+@pytest.mark.parametrize("point", [[0.1], [0.1, np.nan], [[0.1, 0.2]], "ab", None])
+def test_a_bad_point_is_refused_by_name(point):
+    with pytest.raises((TypeError, ValueError), match="point"):
+        TileCoder([0, 0], [1, 1])(point)
+
+
+def test_a_tile_coder_takes_any_numbers_and_can_be_copied():
+    coder = TileCoder([0, 0], [4, 4], n_slots=99)
+    forms = [1, 2], (1.0, 2), np.float32([1, 2]), np.array([1.0, 9, 2])[::2]
+    for twin in copy.deepcopy(coder), pickle.loads(pickle.dumps(coder)):
+        assert all(list(twin(form)) == list(coder(np.array([1.0, 2.0]))) for form in forms)
 
 
 @given(dimensions=st.integers(1, 4), tiles=st.integers(1, 9), n_tilings=st.integers(1, 16))
@@ -131,12 +179,15 @@ def test_hashing_keeps_every_one_of_many_dimensions():
     assert len({index for point in np.eye(70) for index in coder(point)}) == 70 * 8
 
 
-@pytest.mark.parametrize(("n_features", "tiles"), [(96, 1), (512, 3), (1024, 5), (2048, 8)])
-def test_mountain_cars_lookup_table_is_the_tile_coder(n_features, tiles):
-    low, high = mountain_car.LOW, mountain_car.HIGH
-    coder, table = TileCoder(low, high, tiles), feature_table(n_features, False)
-    assert table.max() < n_features
-    corners = list(product(*zip(low, high, strict=True)))
+@kernel
+def look_up(table, point):
+    return encode(table, point).indices
+
+
+@pytest.mark.parametrize("tiles", [1, 3, 5, 8])
+def test_the_lookup_table_is_the_tile_coder(tiles):
+    low, high = MountainCar.low, MountainCar.high
+    coder, table = TileCoder(low, high, tiles), tile_table(low, high, tiles)
+    corners = np.array(list(product(*zip(low, high, strict=True))))
     for car in [*corners, *np.random.default_rng(0).uniform(low, high, (500, 2))]:
-        expected = 3 * coder(car) + np.arange(3)[:, None]
-        np.testing.assert_array_equal(table[square_of.py_func(table, car)], expected)
+        assert list(look_up(table, car)) == list(coder(car))

@@ -22,6 +22,13 @@ USUAL = {
     "step_size_decay": 0.999,
 }
 
+# Settings, density and whether features are real, of the files that version 0.1.0 saved.
+FORMAT_1_CASES = {
+    "real": (USUAL | {"meta_step_size": 0.1}, 0.3, True),
+    "bounded": (USUAL | {"initial_step_size": 0.1, "max_step_size": 0.2}, 0.5, False),
+    "tabular": (USUAL | {"initial_step_size": 1.0, "meta_step_size": 0.0}, 0.03, False),
+}
+
 
 def stream(steps, n_features, n_actions, density, *, real=False, seed=0):
     """Forced steps. The last action pays after feature 0, and there is noise."""
@@ -90,6 +97,21 @@ def test_follows_the_paper_across_full_epochs_of_many_features():
     ours, paper, error = compare(stream(2 * EPOCH + 50, 2000, 5, 0.05), 2000, 5)
     assert error < 1e-3
     np.testing.assert_allclose(ours.weights, paper.w, atol=1e-3 * abs(paper.w).max())
+
+
+@pytest.mark.parametrize("theta", [0, 0.1, 1])
+@pytest.mark.parametrize(("density", "used"), [(0.05, 200), (1, 60), (0.02, 3000)])
+def test_follows_the_paper_with_the_rarer_rebasing_of_a_large_learner(theta, density, used):
+    steps = stream(3000, used, 2, density)
+    error = compare(steps, 3000, 2, meta_step_size=theta, initial_step_size=1e-4)[2]
+    assert error < (1e-2 if theta == 1 else 1e-3)
+
+
+def test_without_the_reset_it_follows_the_paper_less_that_line():
+    changes = {"max_step_size": 0.05, "initial_step_size": 0.01, "reset_when_bounded": False}
+    _, paper, error = compare(stream(3000, 50, 3, 0.3, real=True), 50, 3, **changes)
+    assert error < 1e-3
+    assert paper.bounded_steps > 100
 
 
 @given(

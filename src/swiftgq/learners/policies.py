@@ -10,7 +10,7 @@ from swiftgq.checks import number, vector
 from swiftgq.jit import generic, inline, kernel
 from swiftgq.jit.objects import FLOAT64, Entries, Object, as_array, as_number, elements
 
-EXPLORATION_RATE = 0.02  # where nobody gives one
+EXPLORATION_RATE = 0.05  # where nobody gives one
 
 
 @inline

@@ -108,7 +108,8 @@ class SwiftSarsa(_SwiftAgent, public=True):
 class TrueOnlineSarsa(_SwiftAgent, public=True):
     """True Online Sarsa(λ) (van Seijen et al. 2016), with one fixed step size.
 
-    Without an `alpha`, it is 0.1/‖φ‖² of the first features.
+    Without an `alpha`, it is 0.1/‖φ‖² of the first features, and a later step at which α‖φ‖² would
+    exceed 1 is shortened to that.
     """
 
     __slots__ = ()
@@ -127,5 +128,6 @@ class TrueOnlineSarsa(_SwiftAgent, public=True):
         self._set_up(locals())
 
     def _rates(self) -> dict[str, Any]:
-        unbounded = {"min_step_size": SMALLEST, "max_step_size": 1 / SMALLEST}
-        return unbounded | {"initial_step_size": _initial(self._settings["alpha"])}
+        alpha = self._settings["alpha"]
+        limits = {"min_step_size": SMALLEST, "max_step_size": 1 if alpha is None else 1 / SMALLEST}
+        return limits | {"initial_step_size": _initial(alpha)}
