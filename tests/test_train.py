@@ -52,13 +52,17 @@ def test_the_defaults_predict_with_25_000_active_features(kind):
     assert found[-2:] == pytest.approx([1 / 0.19, 0.9 / 0.19], rel=0.05)
 
 
-@pytest.mark.parametrize("lambda_", [0, 0.5, 0.9])
-def test_gqs_defaults_converge_on_the_counterexample(lambda_):
+@pytest.mark.parametrize(("lambda_", "largest"), [(0, 0.01), (0.5, 0.5), (0.9, 2), (0.99, 2)])
+def test_gqs_defaults_converge_on_the_counterexample(lambda_, largest):
+    """With long traces one direction hardly affects the MSPBE, and ‖θ‖ leaves it slowly."""
     process, start = two_state()
+    objective = swiftgq.LinearModel(process).objective(0, lambda_)
     for seed in range(100, 105):
         learner = GQSigmaLambda(2, sigma=0, lambda_=lambda_, initial_weights=start)
-        seen = experience(process.sample(200_000, np.random.default_rng(seed)))
-        assert np.linalg.norm(follow(learner, seen, np.array([200_000]))[0]) < 0.5
+        seen = experience(process.sample(20_000, np.random.default_rng(seed)))
+        (weights,), _ = follow(learner, seen, np.array([20_000]))
+        assert np.linalg.norm(weights) < largest
+        assert objective.mspbe(weights) < objective.mspbe(start) / 100
 
 
 @pytest.mark.parametrize("kind", [SwiftSarsa, swiftgq.GQLambda])

@@ -118,6 +118,7 @@ def variance(table: pd.DataFrame) -> Figure:
     for sigma, rows in sizes.groupby("sigma"):
         swept(by_size, rows, "n_features", "variance", **sigma_style(sigma))
     by_size.set_xscale("log", base=2)
+    by_size.update_datalim([(p, 1) for p in sizes["n_features"]], updatey=False)  # if all are NaN
     by_size.set(xlabel="p (features)", title=f"Mean over episodes, α = {sizes['alpha'].iloc[0]:g}")
     if (table["variance"] > 0).any():
         by_size.set_yscale("log", nonpositive="mask")
