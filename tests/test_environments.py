@@ -115,7 +115,7 @@ def test_vector_environments_take_the_benchmark(mode):
     envs = gymnasium.make_vec(name, 2, mode, n_features=500, render_mode=None)
     envs.reset(seed=0)
     for _ in range(3):
-        observations, rewards, _, _, infos = envs.step(np.array([1, 2]))
+        observations, *_, infos = envs.step(np.array([1, 2]))
         for observation, active in zip(observations, infos["active"], strict=True):
             assert observation[active].sum() == observation.sum() == len(active)
             assert list(agent.action_values(active)) == list(agent.action_values(observation))

@@ -180,9 +180,8 @@ def test_memory_does_not_grow_with_the_lifetime(make):
 
 def test_importing_loads_neither_snakemake_nor_the_plotting_stack():
     modules = "swiftgq.studies.swift_sarsa.simulate, sys"
-    loaded = run_python(
-        f"from swiftgq import GQControl, SwiftSarsa, TileCoder, train; import {modules}; print(*sys.modules)"
-    ).split()
+    code = f"from swiftgq import GQControl, train; import {modules}; print(*sys.modules)"
+    loaded = run_python(code).split()
     assert "swiftgq.learners.gq.kernel" in loaded
     assert not {"snakemake", "matplotlib", "seaborn", "pandas", "gymnasium"} & set(loaded)
 

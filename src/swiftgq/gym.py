@@ -39,9 +39,9 @@ class OperantConditioningEnv(gymnasium.Env):
         if not self._started:
             raise gymnasium.error.ResetNeeded("call reset before step")
         action = whole("action", action, 0, self._task.n_actions - 1)
-        outcome = advance_task(self._task.state, action, self.np_random)
+        reward = advance_task(self._task.state, action, self.np_random)[0]
         observation, info = self._seen()
-        return observation, *outcome, info
+        return observation, reward, False, False, info
 
     def _seen(self) -> tuple[np.ndarray, dict[str, Any]]:
         active = self._task.state.observe().indices.astype(np.int64)

@@ -1,7 +1,7 @@
 """The acrobot of Sutton and Barto (1998), Section 11.3, by one Runge-Kutta step of 0.2 s.
 
-Both links have unit mass, length and moment of inertia, with their centres halfway along. Every step
-pays −1, but for the one that swings the tip a link's length above the pivot.
+Both links have unit mass, length and moment of inertia, with their centres halfway along. Every
+step pays −1, but for the one that swings the tip a link's length above the pivot.
 """
 
 import math

@@ -40,8 +40,8 @@ class Car(NamedTuple):
         (self.car[0], self.car[1]), arrived = move((self.car[0], self.car[1]), action)
         return -1.0, arrived, False
 
-    def observe(self) -> np.ndarray:
-        return self.car
+    def observe(self) -> tuple[float, float]:
+        return self.car[0], self.car[1]
 
 
 class MountainCar(Task):

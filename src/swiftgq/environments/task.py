@@ -22,7 +22,7 @@ def advance(task: Any, action: int, rng: np.random.Generator) -> tuple[float, bo
 
 @generic_view
 def observe(task: Any) -> Any:
-    """The present observation: an array for a coder, or else `Features`."""
+    """The present observation: an array or a tuple for a coder, or else `Features`."""
     raise NotImplementedError("a task needs the method observe")
 
 

@@ -136,7 +136,7 @@ def _read_dense(reader: Reader, given: Numbers) -> int:
 
 
 @inline
-def _take_indices(reader: Reader, given: np.ndarray) -> tuple[np.uint64, bool]:
+def _take_indices(reader: Reader, given: np.ndarray) -> tuple[np.uint64, Any]:
     """Returns the largest, to which a negative index is huge, and whether they ascend."""
     largest, least_step, later = np.uint64(0), np.int32(1), reader.indices[1:]
     for j in range(len(given)):

@@ -47,7 +47,7 @@ class Tiling(NamedTuple):
 
 
 @inline
-def scatter_tile(tile: int, n_slots: int) -> int:
+def scatter_tile(tile: int, n_slots: int) -> np.int64:
     """A tile's slot, by SplitMix64's mixing function."""
     return np.int64(mix(np.uint64(tile)) % np.uint64(n_slots))
 

@@ -72,7 +72,7 @@ class DiskCache(caching.NullCache):
         self._function = function
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        sources = self._function, *_classes(signature)
+        sources: tuple[Any, ...] = self._function, *_classes(signature)
         key = (
             code_identity(*sorted({source.__module__ for source in sources})),
             list(_loaded(sources, set(), {})),

@@ -168,10 +168,10 @@ def as_array(obj: Object) -> Numbers:
         array = elements((obj, 1), _ARRAY)[0]
         dtype = elements((array.descr, 1), _DESCR)[0]
         if not (~array.flags & _CONTIGUOUS_AND_ALIGNED or dtype.order == _BIG_ENDIAN):
-            size, ndim = 1, np.int64(array.ndim)
+            size, ndim = 1, array.ndim + 0
             for length in elements((array.shape, ndim), np.int64):
                 size *= length
-            return Numbers(array.data, size, 256 * np.int64(dtype.kind) + dtype.itemsize, ndim)
+            return Numbers(array.data, size, 256 * dtype.kind + dtype.itemsize, ndim)
     return Numbers(0, 0, UNUSUAL, 0)
 
 
@@ -180,7 +180,8 @@ def _unpack(items: Object, space: np.ndarray) -> Numbers:
     size = _list_size(items)
     if size > len(space):
         return Numbers(0, 0, UNUSUAL, 0)
-    data, wholes = np.int64(space.ctypes.data), space.view(np.int64)
+    data: Any = np.int64(space.ctypes.data)
+    wholes = space.view(np.int64)
     for i in range(size):
         item = _list_item(items, i)
         if not _is_int(item):

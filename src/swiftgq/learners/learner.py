@@ -82,7 +82,7 @@ def _checksum(settings: Any, arrays: Arrays) -> str:
     checksum = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
     for name in sorted(arrays):
         checksum.update(f"{name} {arrays[name].shape}".encode())
-        checksum.update(np.ascontiguousarray(arrays[name]))
+        checksum.update(np.ascontiguousarray(arrays[name]).data)
     return checksum.hexdigest()
 
 

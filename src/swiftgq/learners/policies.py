@@ -28,7 +28,9 @@ def best_of(values: np.ndarray) -> tuple[float, int, int]:
 @inline
 def epsilon_greedy_probabilities(values: np.ndarray, rate: float, out: np.ndarray) -> None:
     best, ties, allowed = best_of(values)
-    each, extra = rate / allowed, (1 - rate) / ties
+    each, extra = rate / len(values), 1 - rate
+    if allowed < len(values) or ties > 1:
+        each, extra = rate / allowed, extra / ties
     for action in range(len(values)):
         out[action] = each * (values[action] > -math.inf) + extra * (values[action] == best)
 
@@ -41,11 +43,12 @@ def _epsilon_greedy_action(values: np.ndarray, rate: float, uniform: float) -> i
         least, skip = -np.finfo(np.float64).max, min(int(uniform / rate * allowed), allowed - 1)
     elif among > 1:
         skip = min(int((uniform - rate) / (1 - rate) * among), among - 1)
-    chosen = passed = 0
-    for action in range(len(values)):  # with no early exit, the processor has nothing to guess
-        passed += values[action] >= least
-        chosen += passed <= skip
-    return min(chosen, len(values) - 1)  # only NaN values need the bound
+    for action in range(len(values)):  # the processor can guess this exit, and run ahead
+        if values[action] >= least:
+            if skip == 0:
+                return action
+            skip -= 1
+    return 0  # only NaN values get here
 
 
 @inline

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from swiftgq.checks import LARGEST_VALUE, number, vector
 from swiftgq.environments.task import advance, reset
 from swiftgq.errors import DivergenceError
+from swiftgq.features.vector import Features
 from swiftgq.jit import kernel
 from swiftgq.learners.agent import Agent
 from swiftgq.learners.interface import Step
@@ -91,7 +93,7 @@ class PythonTask:
 
     def observe(self) -> Any:
         seen = self._state.observe()  # a view, which the next step overwrites
-        return seen.copy() if isinstance(seen, np.ndarray) else (seen[0].copy(), seen[1])
+        return deepcopy(tuple(seen)) if isinstance(seen, Features) else np.array(seen)
 
 
 class GymnasiumTask:

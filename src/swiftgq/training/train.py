@@ -42,7 +42,7 @@ def train(
     seed: int | Seed | None = None,
     progress: bool | None = None,
 ) -> "pd.DataFrame":
-    """Train `agent` for this many `steps` or `episodes`, and return a row for each finished episode.
+    """Train `agent` for this many `steps` or `episodes`, and return a table of episodes.
 
     `env` is a Gymnasium environment with discrete actions, its id, or one of our tasks. `features`
     maps an observation to a feature vector, as a `TileCoder` does; without it the observation is

@@ -1,8 +1,8 @@
 """Moving scattered records to and from lanes. Nothing here checks bounds.
 
-A record is a NamedTuple of four, eight or up to sixteen four-byte fields, stored from some *place* of a flat
-float32 array on. `gather` and `scatter` move whole records, and transpose them in registers.
-Their WIDTH places are a `Listed` or a `Spaced`.
+A record is a NamedTuple of four-byte fields, stored from some *place* of a flat float32 array on.
+`gather` and `scatter` move whole records, and transpose them in registers. Records have 4, 8 or 16
+fields, or are padded to that. Their WIDTH places are a `Listed` or a `Spaced`.
 """
 
 from collections.abc import Iterator

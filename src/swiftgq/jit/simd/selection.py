@@ -1,5 +1,7 @@
 """Listing the lanes where a mask holds, without a branch for the processor to guess."""
 
+from typing import Any
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
@@ -14,7 +16,7 @@ _HOW_MANY = _BITS.sum(1).astype(np.uint8)
 
 
 @inline
-def append_set_bits(array: np.ndarray, length: int, first: int, byte: int) -> int:
+def append_set_bits(array: np.ndarray, length: int, first: int, byte: int) -> Any:
     """Append `first` + i for each set bit i, overrunning a little; return the new length."""
     store(array, length, load(_SET_FIRST, BYTE * byte, BYTE) + first)
     return length + np.int64(_HOW_MANY[np.uint8(byte)])
@@ -29,6 +31,6 @@ def append_chosen(array: np.ndarray, length: int, first: int, mask: Lanes) -> in
 
 
 @inline
-def lowest_bit(bits: int) -> tuple[int, int]:
+def lowest_bit(bits: int) -> tuple[Any, int]:
     """The number of the lowest set bit, and the bits without it."""
     return np.int64(trailing_zeros(bits)), bits & (bits - 1)

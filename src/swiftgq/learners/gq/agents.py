@@ -206,4 +206,4 @@ class GQLambda(_OffPolicy, public=True):
 
     __slots__ = ()
     _RULE: ClassVar = {"family": IMPORTANCE, "target": EPSILON_GREEDY, "sigma": 0}
-    __init__ = partialmethod(_OffPolicy.__init__, gradient=True)  # type: ignore[assignment]
+    __init__ = partialmethod(_OffPolicy.__init__, gradient=True)

@@ -84,11 +84,11 @@ def _at(weight: int, field: int) -> np.uint64:
 @inline
 def value(state: GQState, features: Features, offset: int) -> float:
     """θᵀφ."""
-    indices, values = features
+    (indices, values), records = features, state.records[_at(offset, 0) :]
     theta = trace = -0.0  # adding to −0 is free
     for j in range(len(indices)):
-        theta += state.records[_at(offset + indices[j], THETA)] * value_at(values, j)
-        trace += state.records[_at(offset + indices[j], TRACE)] * value_at(values, j)
+        theta += records[_at(indices[j], THETA)] * value_at(values, j)
+        trace += records[_at(indices[j], TRACE)] * value_at(values, j)
     return theta + state.scalars[0].theta_gain * trace
 
 

@@ -94,7 +94,8 @@ class SwiftSarsa(_SwiftAgent, public=True):
         s = self._settings
         if s["min_step_size"] > s["max_step_size"]:
             raise ValueError(f"min_step_size must be at most max_step_size, {s['max_step_size']:g}")
-        return {n: s[n] for n in ("meta_step_size", "max_step_size", "reset_when_bounded")} | {
+        as_given = "meta_step_size", "max_step_size", "step_size_decay", "reset_when_bounded"
+        return {n: s[n] for n in as_given} | {
             "initial_step_size": _initial(s["initial_step_size"]),
             "min_step_size": max(s["min_step_size"], SMALLEST),
             "log_step_size_decay": math.log(s["step_size_decay"]),
@@ -130,4 +131,4 @@ class TrueOnlineSarsa(_SwiftAgent, public=True):
     def _rates(self) -> dict[str, Any]:
         alpha = self._settings["alpha"]
         limits = {"min_step_size": SMALLEST, "max_step_size": 1 if alpha is None else 1 / SMALLEST}
-        return limits | {"initial_step_size": _initial(alpha)}
+        return limits | {"initial_step_size": _initial(alpha), "step_size_decay": 1}

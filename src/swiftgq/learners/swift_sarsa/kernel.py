@@ -140,22 +140,20 @@ class Traced(NamedTuple):
 
 
 @inline
-def _second_loop(pair: Pair, totals: Totals, log_decay: float, resets: bool) -> Traced:
+def _second_loop(pair: Any, totals: Any, decay: float, log_decay: float, resets: Any) -> Traced:
     z, z_bar, _, h, h_old, alpha, phi, _ = pair
     z_delta = totals.scale * alpha * phi
     z += z_delta * (1 - totals.b)
     z_bar += z_delta * (1 - totals.b - phi * z_bar)
     h_temp = h - z_delta * phi * h - h_old * phi * (z - z_delta)
-    bounded = totals.bounded * phi != 0
-    if count(bounded):
-        alpha = max(alpha * exp(totals.bounded * phi * phi * log_decay), SMALLEST)
-        if resets:
-            z_bar, h, h_temp = (
-                where(bounded, 0, z_bar),
-                where(bounded, 0, h),
-                where(bounded, 0, h_temp),
-            )
-    return Traced(z_delta, z, z_bar, h, h_temp, alpha)
+
+    power = totals.bounded * phi * phi  # of ε; binary features need no exp
+    factor, other = where(power == 1, decay, 1), (power != 0) & (power != 1)
+    if count(other):
+        factor = where(other, exp(power * log_decay), factor)
+    reset = totals.bounded * phi * resets != 0
+    z_bar, h, h_temp = where(reset, 0, z_bar), where(reset, 0, h), where(reset, 0, h_temp)
+    return Traced(z_delta, z, z_bar, h, h_temp, max(alpha * factor, SMALLEST))
 
 
 @inline
@@ -191,12 +189,12 @@ def _spare(state: SwiftState, number: int) -> int:
 def _visit(state: SwiftState, end: int, new_time: int, unscaled: np.ndarray) -> tuple[float, ...]:
     """Bring the pairs in the slots before `end` up to date, and stamp them with `new_time`.
 
-    Writes e^β·φ by slot, and returns b = Σ zφ, v^δ = Σ δ^w·φ and τ = Σ e^β·φ². A chunk's records are
-    read, updated and written in separate loops, each short enough for its rounds to overlap.
+    Writes e^β·φ by slot, and returns b = Σ zφ, v^δ = Σ δ^w·φ and τ = Σ e^β·φ². A chunk's records
+    are read, updated and written in separate loops, each short enough for its rounds to overlap.
     """
     s, pairs, work = state.scalars[0], state.pairs, state.work
     limits, theta = Limits(s.min_step_size, s.max_step_size), np.float32(s.meta_step_size)
-    log_decay, resets = s.log_step_size_decay, s.reset_when_bounded != 0
+    shrinking = s.step_size_decay, s.log_step_size_decay, np.float32(s.reset_when_bounded)
     first_alpha = s.initial_step_size or min(FIRST_RATE, s.max_step_size)
     latest, stamps = state.ledger.steps[max(s.time - 1, 0)], work.before[STAMP].view(np.int32)
     error, decay = latest[0], latest[1]
@@ -219,7 +217,7 @@ def _visit(state: SwiftState, end: int, new_time: int, unscaled: np.ndarray) -> 
             since, totals = Sums(*row[:TOTALS]), Totals(*row[TOTALS:])
             phi, fade = load(work.phi, first + i, WIDTH), since.decay * decay
 
-            then = _second_loop(pair, totals, log_decay, resets)
+            then = _second_loop(pair, totals, *shrinking)
             h, h_old, delta_w = _first_loops(then, totals.v_delta, since, error)
             old_alpha = where(pair.stamp == NEVER_ACTIVE, first_alpha, then.alpha)
             alpha, too_far = step_size_by_series(limits, old_alpha, pair.p * theta, since)
@@ -253,7 +251,7 @@ def _visit(state: SwiftState, end: int, new_time: int, unscaled: np.ndarray) -> 
 
 
 @inline
-def _replay(state: SwiftState, queued: int, unscaled: np.ndarray) -> float:
+def _replay(state: SwiftState, queued: int, unscaled: np.ndarray) -> np.float32:
     """Finish the step sizes that the series could not. Returns their part of τ."""
     work, tau = state.work, 0.0
     replay_step_sizes(state.scalars[0], state.ledger, work.replays, queued, work.replayed)

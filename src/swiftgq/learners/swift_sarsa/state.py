@@ -50,10 +50,10 @@ class Sums(NamedTuple):
 class Totals(NamedTuple):
     """What the second loop needs of a whole step, which is known only once all its pairs are."""
 
-    v_delta: float  # v^δ
-    b: float
-    scale: float  # min(1, η/τ)
-    bounded: float  # 1 if τ > η
+    v_delta: np.float32  # v^δ
+    b: np.float32
+    scale: np.float32  # min(1, η/τ)
+    bounded: np.float32  # 1 if τ > η
 
 
 class TwoSteps(NamedTuple):
@@ -83,7 +83,8 @@ SCALARS = np.dtype(
         ("meta_step_size", "f8"),  # θ
         ("max_step_size", "f8"),  # η
         ("min_step_size", "f8"),  # η_min
-        ("log_step_size_decay", "f8"),  # ln ε
+        ("step_size_decay", "f8"),  # ε
+        ("log_step_size_decay", "f8"),
         ("reset_when_bounded", "i8"),
         ("v_old", "f8"),
         ("in_episode", "i8"),
