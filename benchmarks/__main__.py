@@ -8,6 +8,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))  # the dense transcrip
 
 import commands
 import control
+import defaults
 import operant
 import streams
 
@@ -22,7 +23,7 @@ USUAL = [
     commands.calls,
     commands.start_up,
 ]
-OTHERS = [operant.one_row, commands.pipeline]
+OTHERS = [operant.one_row, defaults.defaults, commands.pipeline]
 SECTIONS = {section.__name__: section for section in [*USUAL, *OTHERS]}
 
 parser = argparse.ArgumentParser(description=__doc__)

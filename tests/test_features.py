@@ -32,9 +32,9 @@ REAL_FORMS = [
     lambda x: x.astype("f4"),
     lambda x: x.astype("f2"),
     lambda x: x.astype(">f8"),
-    lambda x: x.astype(int),
-    lambda x: x.astype("i1"),
-    lambda x: x.astype("i4"),
+    lambda x: x.astype("i1").reshape(1, 60),
+    lambda x: x.astype("i4").reshape(60, 1),
+    lambda x: list(x.reshape(2, 5, 6)),
     lambda x: np.repeat(x, 2)[::2],
     lambda x: x.reshape(3, 4, 5),
     lambda x: np.asfortranarray(x.reshape(6, 10)),
@@ -60,7 +60,8 @@ BINARY_FORMS = [
     lambda x: x.astype("u1"),
     np.flatnonzero,
     lambda x: np.flatnonzero(x).astype("i4"),
-    lambda x: np.flatnonzero(x).astype("f8"),
+    lambda x: x.astype(int),
+    lambda x: x.astype("i1"),
     lambda x: np.flatnonzero(x).tolist(),
     lambda x: list(np.flatnonzero(x)),
     lambda x: array("q", np.flatnonzero(x)),
@@ -97,6 +98,10 @@ def test_the_forms_learn_the_same_bit_for_bit():
         (((2, 1.0), (3, 1.0)), "dict"),
         ([(2, 1.0), (3, 1.0), (4, 1.0)], "dict"),
         ([(2, 1.0)], "dict"),
+        ([np.array([2, 1.0]), np.array([3, 1.0])], "dict"),
+        ([[0, 1, 0, 0, 0], [1, 0, 1, 0, 0]], "two rows"),
+        ([1.0, 0.0, 1.0], "mask of 10 entries"),
+        (3, "list of whole"),
         (np.eye(9)[3], "mask of 10 entries"),
         (np.eye(11, dtype=int)[3], r"\(indices, None\)"),
         (np.ones(9, bool), "mask of 10 entries"),
@@ -119,12 +124,15 @@ def test_what_could_be_misread_is_refused_with_a_remedy(kind, features, remedy):
         (SwiftSarsa, [0], [1]),
         (SwiftSarsa, [0, 1], None),
         (SwiftSarsa, [2, 0, 1], [1, 1, 1]),
+        (SwiftSarsa, [0, 0, 2], None),
+        (SwiftSarsa, [0, 0, 3], [0, 0, 3]),
+        (GQSigmaLambda, [0, 0, 2], [0, 0, 2]),
         (GQSigmaLambda, [0], [0]),
         (GQSigmaLambda, [0, 1], [0, 1]),
         (GQSigmaLambda, [2, 0, 1], None),
     ],
 )
-def test_integers_that_could_name_every_feature(kind, features, expected):
+def test_integers_that_could_be_dense_or_indices(kind, features, expected):
     n = len(features)
     for form in features, np.array(features), np.array(features, "u1"):
         if expected:
@@ -133,7 +141,15 @@ def test_integers_that_could_name_every_feature(kind, features, expected):
             with pytest.raises(ValueError, match=r"floats or booleans.*\(indices, None\)"):
                 reading(kind, n, form)
     assert list(reading(kind, n, np.array(features, float))) == features
-    assert list(reading(kind, n, (features, None))) == [1] * n
+    assert max(features) == n or list(reading(kind, n, (features, None))) == list(
+        np.bincount(features)
+    )
+
+
+@every_kind
+def test_bytes_that_cannot_name_every_feature_are_dense(kind):
+    pixels = np.random.default_rng(0).integers(256, size=300, dtype="u1")
+    np.testing.assert_allclose(reading(kind, 300, pixels), pixels, rtol=1e-6)
 
 
 @every_kind

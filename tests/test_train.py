@@ -76,7 +76,7 @@ def test_the_compiled_loop_and_the_python_one_agree(kind, n_slots, policy):
     weights = start.normal(size=(2, coder.n_features))
     agents = [kind(coder.n_features, 2, initial_weights=weights) for _ in range(2)]
     tables = [
-        train(agent, CartPole(), features, steps=500, step_limit=15, seed=3, **policy)
+        train(agent, CartPole(), features, steps=500, step_limit=20, seed=3, **policy)
         for agent, features in zip(agents, (coder, lambda x: coder(x)), strict=True)
     ]
     assert tables[0].equals(tables[1])
@@ -124,6 +124,21 @@ def test_masks_hold_and_only_a_time_limit_bootstraps(kind, terminates, values):
     }
     np.testing.assert_allclose(agent.weights, [values, [99] * 3], atol=0.01)
     assert [seed is None for seed in env.seeds] == [False] + [True] * 299
+
+
+def test_a_time_limit_may_come_with_no_action_left():
+    class Closing(Corridor):
+        def step(self, action):
+            *outcome, truncated, info = super().step(action)
+            return *outcome, truncated, {"action_mask": [0, 0]} if truncated else info
+
+    assert list(train(Sarsa(3, 2), Closing(False), episodes=2)["length"]) == [2, 2]
+
+
+@pytest.mark.parametrize("sized", [CartPole().tile_coder(), OperantConditioning(50)])
+def test_a_size_that_the_compiled_loop_trusts_cannot_be_assigned(sized):
+    with pytest.raises(AttributeError):
+        sized.n_features = 5
 
 
 def test_a_seed_decides_everything_and_none_is_fresh():

@@ -68,19 +68,21 @@ class Benchmark(NamedTuple):
 class OperantConditioning(Task):
     """The benchmark as a compiled task. It has no episodes, and its observations are features."""
 
-    n_features: int
-
     def __init__(self, n_features: int = 60_000, n_cues: int = 2, n_action_bits: int = 2) -> None:
         n_action_bits = whole("n_action_bits", n_action_bits, 1, 30)
-        self.n_features = whole("n_features", n_features, n_action_bits + 1, 2**30)
+        n_features = whole("n_features", n_features, n_action_bits + 1, 2**30)
         self.n_actions = 2**n_action_bits
         scalars = np.zeros(1, _SCALARS)
         scalars[["n_features", "n_cues"]] = (
-            self.n_features,
+            n_features,
             whole("n_cues", n_cues, 1, n_action_bits),
         )
-        active = aligned_zeros((self.n_features + 2 * _DRAWS,), np.int32)
+        active = aligned_zeros((n_features + 2 * _DRAWS,), np.int32)
         self.state = Benchmark(scalars, aligned_zeros((4 * _DRAWS,), np.int32), active)
+
+    @property
+    def n_features(self) -> int:
+        return int(self.state.scalars["n_features"][0])
 
 
 @inline

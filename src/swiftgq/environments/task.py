@@ -37,11 +37,15 @@ class Task:
     state: Any
     n_actions: int
     step_limit: int | None = None  # of an episode; None if the task has no episodes
-    n_features: int | None = None  # if it observes `Features`
-    # Otherwise, the box that its observations mostly lie in, and a good number of tiles across it.
+    # If it needs a coder: the box that observations mostly lie in, and the tiles across it.
     low: tuple[float, ...]
     high: tuple[float, ...]
     tiles: int = 8
+
+    @property
+    def n_features(self) -> int | None:
+        """How many there are, if it observes `Features`."""
+        return None
 
     def tile_coder(self) -> TileCoder:
         """Eight tilings of the task's box."""

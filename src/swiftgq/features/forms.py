@@ -8,15 +8,10 @@ import numpy as np
 from swiftgq.checks import moderate, numbers, vector
 from swiftgq.features.reader import FEWEST_FLAGS
 
-_REMEDY = "give a dense vector as floats or booleans, or indices as (indices, None)"
-
 
 def plain(name: str, features: Any, values: Any, n_features: int, *, usually_dense: bool) -> Any:
-    """The same features in a form that `reader.read` takes.
-
-    The integers 0 to n − 1, in any order, could be a dense vector or could name every feature. They
-    are refused unless one reading is the usual one, both for that n and for the caller.
-    """
+    """The same features in a form that `reader.read` takes. `usually_dense` says what a bare list
+    of numbers means to the caller where it could be either dense or indices."""
     if values is not None:
         return _sparse(name, features, values, n_features)
     if hasattr(features, "tocoo"):
@@ -25,55 +20,80 @@ def plain(name: str, features: Any, values: Any, n_features: int, *, usually_den
         return _sparse(name, list(features), list(features.values()), n_features)
     if isinstance(features, Set | range):
         return _sparse(name, sorted(features), None, n_features)
-    if _is_pair(name, features):
+    if _is_pair(name, features, n_features):
         return _sparse(name, features[0], features[1], n_features)
 
     array = numbers(name, features)
     if array.size == n_features and array.ndim:
-        if array.ndim == 1 and array.dtype.kind in "iu" and _names_every_feature(array):
-            if not usually_dense and n_features != 2:
-                return _sparse(name, array, None, n_features)
-            if not usually_dense or n_features > 2:
-                raise ValueError(f"{name} could be dense, or could name every feature: {_REMEDY}")
-        return moderate(name, array)
-    flags = array.size >= FEWEST_FLAGS and array.min() >= 0 and array.max() <= 1
-    fractions = array.dtype.kind == "f" and (array != np.floor(array)).any()
-    if array.ndim != 1 or (array.dtype.kind == "b" and array.size) or flags or fractions:
+        if _is_dense(name, array, usually_dense):
+            return moderate(name, array)
+    elif array.ndim != 1 or (array.size and _is_misshapen_dense(array, usually_dense)):
         raise ValueError(
-            f"{name} must be a dense vector or a mask of {n_features} entries, or a list of whole "
-            f"indices, not {array.dtype.name} of shape {array.shape}"
-            + (
-                ": if these 0s and 1s are indices, give (indices, None)"
-                if flags and not fractions
-                else ""
-            )
+            f"{name} must be a dense vector or a mask of {n_features} entries, not "
+            f"{array.dtype.name} of shape {array.shape}; if it is indices, give them as a list of "
+            "whole numbers, and to leave no doubt as (indices, None)"
         )
     return _sparse(name, array, None, n_features)
 
 
-def _names_every_feature(array: np.ndarray) -> bool:
-    return bool((np.sort(array) == np.arange(len(array))).all())
+def _is_dense(name: str, array: np.ndarray, usually_dense: bool) -> bool:
+    """Whether as many numbers as there are features are a dense vector, and not indices."""
+    n = array.size
+    if array.ndim > 1 or array.dtype.kind in "bf" or np.iinfo(array.dtype).max < n - 1:
+        return True
+    if array.min() < 0 or array.max() >= n:
+        return True
+    every_feature = len(np.unique(array)) == n
+    if usually_dense:
+        if n <= 2 or not every_feature:
+            return True
+    elif every_feature:
+        if n != 2:
+            return False
+    elif array.max() <= 1:
+        return True
+    raise ValueError(
+        f"{name} could be a dense vector or could be indices: give a dense vector as floats or "
+        "booleans, or indices as (indices, None)"
+    )
 
 
-def _is_pair(name: str, features: Any) -> bool:
-    """Whether this is (indices, values). A list of (index, value) is refused, because with two of
-    them it looks the same."""
+def _is_misshapen_dense(array: np.ndarray, usually_dense: bool) -> bool:
+    if array.dtype.kind == "f":
+        fractions = (array != np.floor(array)).any()
+        return bool(usually_dense or fractions or len(np.unique(array)) < len(array))
+    enough = array.size >= (FEWEST_FLAGS if usually_dense else FEWEST_FLAGS + 1)
+    return array.dtype.kind == "b" or bool(enough and array.min() >= 0 and array.max() <= 1)
+
+
+def _is_pair(name: str, features: Any, n_features: int) -> bool:
+    """Whether this is (indices, values). What could also be (index, value) pairs, or the two rows
+    of a dense vector, is refused."""
     if not isinstance(features, tuple | list) or not features:
         return False
-    first = features[0]
-    if not getattr(first, "ndim", hasattr(first, "__len__")):
+    if not getattr(features[0], "ndim", hasattr(features[0], "__len__")):
         return False
-    rows = all(isinstance(row, tuple | list) and len(row) == 2 for row in features)
-    if rows and len(features) == 2:
-        documented = isinstance(features, tuple) and isinstance(first, list)
-        typed = np.asarray(first).dtype.kind in "iu" and isinstance(features[1][0], float)
-        rows = not (documented or typed)
-    if rows and not isinstance(first[0], bool):
+    first = numbers(name, features[0])
+    if first.ndim > 1 or first.dtype.kind == "b":
+        return False
+    if len(features) == 2:
+        if isinstance(features, tuple) and not isinstance(features[0], tuple):
+            return True
+        if features[1] is None or first.size == 0:
+            return True
+        if first.dtype.kind != "f" and numbers(name, features[1]).dtype.kind == "f":
+            return True
+    if len(first) == 2 and not (isinstance(features[0], np.ndarray) and first.dtype.kind != "f"):
         raise ValueError(
             f"{name} looks like (index, value) pairs: give dict(pairs), or a tuple of two lists, "
             "(indices, values), or a dense array"
         )
-    return len(features) == 2 and numbers(name, first).dtype.kind != "b"
+    if len(features) == 2 and 2 * len(first) == n_features:
+        raise ValueError(
+            f"{name} could be two rows of a dense vector, or indices and values: give an array, or "
+            "a tuple of two lists"
+        )
+    return len(features) == 2
 
 
 def _sparse_row(name: str, row: Any, n_features: int) -> Any:

@@ -27,7 +27,7 @@ from swiftgq.jit.simd.memory import load_nonzero
 from swiftgq.jit.simd.selection import BYTE, append_set_bits
 
 DECLINED = -1
-FEWEST_FLAGS = 4  # this many indices that are all 0 or 1 look like a dense vector
+FEWEST_FLAGS = 3  # this many indices that are all 0 or 1 can look like a dense vector
 _REPEATS = 256  # room for more indices than features
 
 
@@ -131,7 +131,11 @@ def _read_dense(reader: Reader, given: Numbers) -> int:
         count = _take_dense(reader, elements(given, np.int64))
     else:
         return DECLINED
-    could_be_indices = given.kind != BOOL and given.ndim == 1 and count == n - 1
+    if given.kind == BOOL or given.ndim > 1 or (given.kind != INT64 and n > 2**8):
+        return count
+    could_be_indices = n <= 2
+    for j in range(count):
+        could_be_indices |= reader.values[j] != 1
     return DECLINED if could_be_indices else count
 
 

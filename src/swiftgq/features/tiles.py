@@ -124,14 +124,14 @@ class TileCoder:
         each = numbers("tiles", tiles)
         each = vector("tiles", each if each.ndim else np.full(len(low), each), len(low))
         counts = np.array([whole("tiles", count, 1, _LIMIT) for count in each])
-        self.n_tilings = n_tilings = whole("n_tilings", n_tilings, 1, 2**16)
+        self._n_tilings = n_tilings = whole("n_tilings", n_tilings, 1, 2**16)
         cells = counts + 1
         if n_slots is None:
-            self.n_features = n_tilings * math.prod(cells.tolist())
-            if self.n_features > _LIMIT:
+            self._n_features = n_tilings * math.prod(cells.tolist())
+            if self._n_features > _LIMIT:
                 raise ValueError(f"these tiles make over {_LIMIT:,} features: give n_slots")
         else:
-            self.n_features = n_slots = whole("n_slots", n_slots, 1, _LIMIT)
+            self._n_features = n_slots = whole("n_slots", n_slots, 1, _LIMIT)
             cells |= 1  # odd factors lose no dimension when a number overflows
         odd = (k for k in count(1, 2) if math.gcd(k, n_tilings) == 1)
         shifts = np.outer([next(odd) for _ in low], np.arange(n_tilings)) % n_tilings / n_tilings
@@ -139,9 +139,17 @@ class TileCoder:
         self.state = Tiling(low, high, counts / (high - low), cells, shifts, n_slots or 0, *space)
         self._pinned = Pinned(self.state)
 
+    @property
+    def n_features(self) -> int:
+        return self._n_features
+
+    @property
+    def n_tilings(self) -> int:
+        return self._n_tilings
+
     def __call__(self, point: ArrayLike) -> np.ndarray:
         """The active indices. A point outside the box counts as on its edge."""
-        pinned, tiles = self._pinned, np.empty(self.n_tilings, np.int64)
+        pinned, tiles = self._pinned, np.empty(self._n_tilings, np.int64)
         if not pinned[_code](pinned.handle, point, tiles):
             pinned[_code](pinned.handle, finite_vector("point", point, len(self.state.low)), tiles)
         return tiles

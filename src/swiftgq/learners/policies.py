@@ -129,10 +129,10 @@ _ENTRIES = Entries()
 _NO_GENERATOR = "rng must be a generator, such as numpy.random.default_rng(), not {!r}"
 
 
-def allowed_by(mask: ArrayLike, n_actions: int) -> np.ndarray:
-    allowed = vector("mask", mask, n_actions)
+def allowed_by(mask: ArrayLike, n_actions: int, name: str = "mask") -> np.ndarray:
+    allowed = vector(name, mask, n_actions)
     if not (((allowed == 0) | (allowed == 1)).all() and allowed.any()):
-        raise ValueError("mask must be 1 for each allowed action and 0 for others, and allow one")
+        raise ValueError(f"{name} must be 1 for allowed actions and 0 for others, and allow one")
     return allowed == 1
 
 

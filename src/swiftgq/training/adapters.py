@@ -101,24 +101,27 @@ class GymnasiumTask:
 
     def __init__(self, env: Any) -> None:
         self._env, self._seeded, self._first_action = env, False, int(env.action_space.start)
+        self._cut = False
         self._observation: Any = None
         self._info: Mapping[str, Any] = {}
 
     def reset(self, rng: np.random.Generator) -> None:
         seed, self._seeded = None if self._seeded else int(rng.integers(2**31)), True
-        self._observation, self._info = self._env.reset(seed=seed)
+        (self._observation, self._info), self._cut = self._env.reset(seed=seed), False
 
     def advance(self, action: int, rng: np.random.Generator) -> tuple[float, bool, bool]:
         step = self._env.step(self._first_action + action)
         self._observation, reward, terminated, truncated, self._info = step
         if type(reward) is not float:
             reward = number("the environment's reward", reward, -LARGEST_VALUE, LARGEST_VALUE)
-        return reward, bool(terminated), bool(truncated)
+        self._cut = bool(truncated)
+        return reward, bool(terminated), self._cut
 
     def observe(self) -> Any:
         return self._observation
 
     def restrict(self, values: np.ndarray) -> None:
         for holder in self._info, self._observation:
-            if isinstance(holder, dict) and "action_mask" in holder:
-                values[~allowed_by(holder["action_mask"], len(values))] = -math.inf
+            mask = holder.get("action_mask") if isinstance(holder, dict) else None
+            if mask is not None and (np.any(mask) or not self._cut):  # at a limit, none may be left
+                values[~allowed_by(mask, len(values), "the environment's action_mask")] = -math.inf

@@ -126,7 +126,7 @@ def _on_task(agent: Any, task: Task, features: Any, policy: Any) -> Parts:
         _require_size(agent, "n_features", task.n_features, "the task has")
     elif type(features) is not TileCoder:
         return in_python
-    elif task.n_features is not None or len(features.state.low) != len(task.low):
+    elif task.n_features is not None or len(features.state.low) != len(task.state.observe()):
         raise ValueError("the tile coder must have a dimension for each number that the task shows")
     # A subclass may have methods of its own, which the compiled loop would pass over.
     if not (isinstance(agent, Agent) and type(agent).__module__.startswith("swiftgq.")):

@@ -117,22 +117,6 @@ def scatter(typing: Any, array: Any, places: Any, record: Any) -> Any:
 
 
 @intrinsic
-def pick(typing: Any, array: Any, places: Any) -> Any:
-    """The elements at these places, as lanes."""
-    kind = LanesType(array.dtype)
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = kind.llvm(ir.Undefined)
-        for i, at in enumerate(
-            _pointers(context, builder, (array, places), args, kind.llvm.element)
-        ):
-            lanes = builder.insert_element(lanes, builder.load(at), INT(i))
-        return lanes
-
-    return kind(array, places), build
-
-
-@intrinsic
 def prefetch_all(typing: Any, array: Any, places: Any) -> Any:
     """Start fetching the cache lines of these places."""
 

@@ -70,7 +70,7 @@ class _GQAgent(Agent):
     @property
     def step_sizes(self) -> np.ndarray:
         """The present α, in the shape of `weights`."""
-        return np.broadcast_to(self.state.scalars["alpha"][0], self._shape)
+        return self._snapshot(np.full(self._shape, self.state.scalars["alpha"][0]))
 
 
 def _restore(state: ControlState, arrays: Arrays) -> None:
