@@ -88,7 +88,7 @@ def test_a_run_that_diverges_is_flagged_and_the_others_are_kept(toy):
     table, runs = pd.read_csv(toy.out / f"{FIGURE}.csv"), toy.runs(FIGURE).query("rate == 0.9")
     assert (list(table["runs"]), list(table["diverged_runs"])) == ([3, 3], [0, 1])
     assert list(runs["diverged"]) == list(runs["score"].isna()) == [False, True, False]
-    assert np.isnan(runs["noise"].iloc[1]).all()
+    assert len(runs["noise"].iloc[1]) == 0  # the others differ in length
 
 
 def test_another_error_names_its_cell_and_run_and_keeps_the_finished_runs(toy):

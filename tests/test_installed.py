@@ -55,7 +55,7 @@ def test_the_page_on_adding_a_study_works_as_written(command, tmp_path):
     project.call([command, "new", "compare"])
     page = (ROOT / "docs/add-a-study.md").read_text("utf-8")
     files = re.findall(r"```python\n# (\S+\.py)\n(.*?)```", page, re.DOTALL)
-    assert len(files) == 5
+    assert len(files) == 6
     for name, code in files:
         (tmp_path / name).write_text(code, "utf-8")
     run = [command, "compare", "--cores", "2", "--config", "compare={steps: 500}", "output_dir=out"]
@@ -63,8 +63,9 @@ def test_the_page_on_adding_a_study_works_as_written(command, tmp_path):
     table, runs = pd.read_csv(project.out / "compare.csv"), project.runs("compare")
     assert list(table["runs"]) == [30] * 6
     means = runs["returns"].map(lambda returns: returns.mean())
-    by_cell = means.groupby([runs["algorithm"], runs["step_size"]]).mean()
+    by_cell = means.groupby([runs["sweep"], runs["step_size"]], sort=False).mean()
     assert list(table["score"]) == pytest.approx(list(by_cell))
     assert '"gymnasium": ' in (project.out / "provenance/compare.json").read_text("utf-8")
     project.edit("qlearning.py", "gamma=0.99", "gamma=0.9")
-    assert "simulate 180 runs" in project.call([*run, "--dry-run"])
+    assert "simulate 90 runs" in (planned := project.call([*run, "--dry-run"]))
+    assert planned.count("compare: simulate") == 1

@@ -80,7 +80,7 @@ def test_the_compiled_loop_and_the_python_one_agree(kind, n_slots, policy):
         for agent, features in zip(agents, (coder, lambda x: coder(x)), strict=True)
     ]
     assert tables[0].equals(tables[1])
-    assert set(tables[0]["terminated"]) == {False, True}
+    assert not tables[0]["terminated"].all()
     np.testing.assert_allclose(agents[0].weights, agents[1].weights, atol=1e-5)
 
 

@@ -86,7 +86,9 @@ def power(value: float) -> str:
 
 
 def with_diverged(label: str, rows: pd.DataFrame) -> str:
-    runs, diverged = rows[["runs", "diverged_runs"]].iloc[0].astype(int)
+    """The rows are of the same runs or, if their counts differ, of one setting each."""
+    counts = rows[["runs", "diverged_runs"]].astype(int)
+    runs, diverged = counts.iloc[0] if len(counts.drop_duplicates()) == 1 else counts.sum()
     return f"{label} ({diverged} of {runs} diverged)" if diverged else label
 
 
@@ -102,8 +104,11 @@ def curve(axes: Axes, rows: pd.DataFrame, x: str, y: str, label: str, **style: A
 def swept(axes: Axes, rows: pd.DataFrame, x: str, y: str, label: str, **style: Any) -> None:
     """A `curve` whose points are different settings, crossed where some of their runs diverged."""
     curve(axes, rows.assign(diverged_runs=0), x, y, label, **style)
-    crossed = rows[rows["diverged_runs"] > 0]
-    axes.plot(crossed[x], crossed[y], "x", color=axes.lines[-1].get_color(), markeredgewidth=1)
+    crossed, colour = rows[rows["diverged_runs"] > 0], axes.lines[-1].get_color()
+    marks: dict[str, Any] = {"color": colour, "marker": "x", "markeredgewidth": 1, "linestyle": ""}
+    axes.plot(crossed[x], crossed[y], **marks)
+    if len(lost := crossed.loc[crossed[y].isna(), x]):  # with no value, the cross lies on the axis
+        axes.plot(lost, 0 * lost, transform=axes.get_xaxis_transform(), clip_on=False, **marks)
 
 
 def sigma_style(sigma: float) -> dict[str, Any]:

@@ -52,6 +52,11 @@ def _tally(table: pd.DataFrame) -> str:
     )
 
 
+def _scope(table: pd.DataFrame) -> list[str]:
+    """Only where the papers' claims are among them."""
+    return [_SCOPE] if table["id"].str.fullmatch(r"[SG]\d").any() else []
+
+
 def _draw_effect(axes: Axes, row: Any) -> None:
     """The effect on an axis of its own, with 0 in the middle so that all rows share that line."""
     marks = np.array([row.effect, row.low, row.high, row.margin])
@@ -130,7 +135,7 @@ def page(table: pd.DataFrame, pictures: Mapping[str, str]) -> str:
         "![Each claim's effect and its interval](claims.png)",
         text.plain(_tally(table)),
         summary(table),
-        _SCOPE,
+        *_scope(table),
         "## Claim by claim",
         *(block for row in table.itertuples() for block in _section(row, pictures)),
     ]
@@ -140,4 +145,6 @@ def page(table: pd.DataFrame, pictures: Mapping[str, str]) -> str:
 def html(table: pd.DataFrame, notices: Iterable[str] = ()) -> str:
     """The table with each claim's sentences, as a page that needs no other file."""
     sentences = pd.DataFrame(map(_parts, table.itertuples())).fillna("")
-    return text.html(TITLE, [*notices, _tally(table), _KEY, _SCOPE], _short(table).join(sentences))
+    return text.html(
+        TITLE, [*notices, _tally(table), _KEY, *_scope(table)], _short(table).join(sentences)
+    )

@@ -13,7 +13,7 @@ swiftgq regenerates the figures of the Swift-Sarsa and GQ(σ,λ) papers, and run
 
 Usage:
   swiftgq [TARGET ...] --cores N   Make figures in figures/; with no target, all of them
-  swiftgq list                     Each figure, its estimated time, and whether it is current
+  swiftgq list [NAME ...]          Each figure, its estimated time, and whether it is current
   swiftgq new NAME                 Write a small working study into studies/NAME/
   swiftgq config                   Print every config key, with the value in effect
   swiftgq --version

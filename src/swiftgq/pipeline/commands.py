@@ -10,7 +10,7 @@ from snakemake.exceptions import WorkflowError
 from snakemake.utils import update_config
 
 from swiftgq.pipeline import Refusal, estimate, gallery, layout, publish
-from swiftgq.pipeline.catalogue import Catalogue, studies
+from swiftgq.pipeline.catalogue import Catalogue, studies, suggestion
 from swiftgq.pipeline.config import check, require_study_name
 from swiftgq.pipeline.imports import use_working_folder
 from swiftgq.study.declarations import Figure
@@ -37,8 +37,12 @@ def _state(figure: Figure, config: Any) -> str:
     return f"{state}, {estimate.in_words(estimate.seconds([figure], config))}"
 
 
-def _list(config: Any) -> None:
-    figures = Catalogue(config.studies).figures
+def _list(config: Any, names: list[str]) -> None:
+    catalogue = Catalogue(config.studies)
+    targets = catalogue.targets()
+    if unknown := [name for name in names if name not in targets]:
+        raise Refusal(f"No figure or study is named {unknown[0]}.{suggestion(unknown[0], targets)}")
+    figures = {f.name: f for name in names for f in targets[name]} or catalogue.figures
     rows = [("FIGURE", "TIME", "STATE", "TITLE")]
     for name, figure in figures.items():
         time = estimate.in_words(estimate.seconds([figure], config, reuse=False))
@@ -74,11 +78,11 @@ def run(command: str, words: list[str], lists: dict[str, list[str]], defaults: P
         if len(words) != 1:
             raise Refusal("Usage: swiftgq new NAME")
         return _new(*words)
-    if words:
-        raise Refusal(f"`swiftgq {command}` takes only --configfile and --config, not {words[0]}")
+    if extra := [word for word in words if command == "config" or word.startswith("-")]:
+        raise Refusal(f"`swiftgq {command}` takes only --configfile and --config, not {extra[0]}")
     config = _config([defaults, *lists.get("--configfile", [])], lists.get("--config", []))
     if command == "list":
-        return _list(config)
+        return _list(config, words)
     others = set(studies()) - set(config.studies or studies())
     values = config.model_dump(mode="json", exclude=others)
     print(yaml.safe_dump(values, sort_keys=False, default_flow_style=None, width=100), end="")

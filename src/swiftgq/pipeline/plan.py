@@ -98,7 +98,8 @@ class Plan:
         """As reStructuredText that shows these very words."""
         record = provenance.of_figure(self.figures[name], self.config)
         words = " ".join(f"{record['source']}. {record['caption']}".split())
-        return re.sub(r"([\\*`_|<>:\[\]])", r"\\\1", words)
+        escaped = re.sub(r"([\\*`_|<>:\[\]])", r"\\\1", words)
+        return f"{escaped} Remake it with ``{record['command']} --cores all {name}``."
 
     def report_provenance(self, name: str) -> str:
         """The report would show each quotation mark with a backslash."""

@@ -33,7 +33,8 @@ def _by_cell(archives: Iterable[dict[str, np.ndarray]]) -> dict[str, list[np.nda
 
 
 def _frame(cells: list[dict[str, Any]], stored: list[list[np.ndarray]]) -> pd.DataFrame:
-    """A row for each run, by cell and then by run. What a run did not return is NaN."""
+    """A row for each run, by cell and then by run. What a run did not return is NaN, or
+    empty if it is an array whose shape varies."""
     parts: list[tuple[int, Any]] = [
         (cell, rows)
         for cell, arrays in enumerate(stored)
@@ -41,7 +42,9 @@ def _frame(cells: list[dict[str, Any]], stored: list[list[np.ndarray]]) -> pd.Da
     ]
     shapes: dict[str, tuple[int, ...]] = {"run": ()}
     for _, rows in parts:
-        shapes |= {name: rows[name].shape[1:] for name in rows.dtype.names if name not in shapes}
+        for name in rows.dtype.names:
+            if shapes.setdefault(name, rows[name].shape[1:]) != rows[name].shape[1:]:
+                shapes[name] = (0,)
     columns: dict[str, list[Any]] = {name: [] for name in ("cell", *shapes)}
     for cell, rows in parts:
         columns["cell"] += [cell] * len(rows)

@@ -12,14 +12,17 @@ from swiftgq.environments.task import advance, reset
 from swiftgq.errors import DivergenceError
 from swiftgq.features.vector import Features
 from swiftgq.jit import kernel
+from swiftgq.jit.objects import Object, as_array, as_number, elements
+from swiftgq.jit.pinned import Pinned, unpin
 from swiftgq.learners.agent import Agent
 from swiftgq.learners.interface import Step
 from swiftgq.learners.policies import allowed_by, choose
 
 
 @kernel
-def _choose(policy: Any, values: np.ndarray, uniform: float, probabilities: np.ndarray) -> int:
-    return choose(policy, values, uniform, probabilities)
+def _choose(handle: Any, values: Object, uniform: Object, probabilities: Object) -> int:
+    out = elements(as_array(probabilities), np.float64)
+    return choose(unpin(handle), elements(as_array(values), np.float64), as_number(uniform), out)
 
 
 @kernel
@@ -34,10 +37,10 @@ def advance_task(state: Any, action: int, rng: np.random.Generator) -> tuple[flo
 
 class PythonPolicy:
     def __init__(self, policy: Any) -> None:
-        self._policy = policy
+        self._pinned = Pinned(policy)
 
     def choose(self, values: np.ndarray, uniform: float, probabilities: np.ndarray) -> int:
-        return _choose(self._policy, values, uniform, probabilities)
+        return self._pinned[_choose](self._pinned.handle, values, uniform, probabilities)
 
 
 class PythonCoder:
@@ -51,10 +54,13 @@ class PythonCoder:
 class PythonLearner:
     """Any object with `action_values`, `learn`, `end_episode` and `reset_traces`."""
 
-    def __init__(self, agent: Any) -> None:
+    def __init__(self, agent: Any, policy: Any) -> None:
         self._agent = agent
-        # Only these look at the other actions, and so need the mask and the probabilities.
-        self._told_policy = isinstance(agent, Agent) and agent.weighs_actions
+        # Only some learners look at the other actions, and most of those know the policy already.
+        self._needs_mask = isinstance(agent, Agent) and agent.weighs_actions
+        rate = getattr(agent, "exploration_rate", None)
+        knows = rate is None or rate == getattr(policy, "exploration_rate", None)
+        self._needs_policy = self._needs_mask and not knows
 
     def evaluate(self, features: Any, out: np.ndarray) -> None:
         values = self._agent.action_values(features)
@@ -65,9 +71,9 @@ class PythonLearner:
             raise DivergenceError("the agent has diverged: its action values are not finite")
 
     def update(self, step: Step) -> float:
-        told: dict[str, Any] = {}
-        if self._told_policy:
-            told = {"mask": step.values > -math.inf, "behaviour": step.behaviour}
+        told: dict[str, Any] = {"behaviour": step.behaviour} if self._needs_policy else {}
+        if self._needs_mask and -math.inf in step.values.tolist():
+            told["mask"] = step.values > -math.inf
         self._agent.learn(step.features, step.reward, step.action, **told)
         return 0.0
 

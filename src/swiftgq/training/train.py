@@ -115,7 +115,7 @@ def _in_python(agent: Any, task: Any, features: Any, policy: Any) -> Parts:
     if isinstance(features, TileCoder):
         _require_size(agent, "n_features", features.n_features, "the tile coder has")
     coder = None if features is None else PythonCoder(features)
-    return Parts(PythonLearner(agent), task, coder, PythonPolicy(policy))
+    return Parts(PythonLearner(agent, policy), task, coder, PythonPolicy(policy))
 
 
 def _on_task(agent: Any, task: Task, features: Any, policy: Any) -> Parts:

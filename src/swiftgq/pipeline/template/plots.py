@@ -3,13 +3,13 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from swiftgq.style import INTERVAL, curve, footnote, panels
+from swiftgq.style import INTERVAL, footnote, panels, swept
 
 
 def errors(table: pd.DataFrame) -> Figure:
     figure, ((axes,),) = panels(1, 1, width=5)
-    curve(axes, table, "lambda", "error", "SwiftTD", marker="o")
+    swept(axes, table, "lambda", "error", "SwiftTD", marker="o")
     axes.set(xlabel="λ (trace decay)", ylabel="Root mean squared error")
     axes.legend()
-    footnote(figure, INTERVAL)
+    footnote(figure, f"{INTERVAL}; ×: some runs diverged")
     return figure
