@@ -29,6 +29,7 @@ include: "workflow/rules/targets.smk"
 
 
 onstart:
+    lift_default_rate_limit()
     plan.start()
 
 

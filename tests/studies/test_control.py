@@ -121,10 +121,9 @@ def test_the_finding_says_where_a_baseline_wins():
         return ablated.get(name, 100 if name in ("swift_sarsa", "no_decay") else 95 * (size == 0.1))
 
     finding = tables.finding(table_of(score, late="gq"))
-    assert "beats True Online Sarsa(λ) and GQ(σ,λ) on every task, Sarsa(λ) on Mountain" in finding
-    assert "and loses to Sarsa(λ) on CartPole; in the last quarter" in finding
-    assert "and loses to GQ(σ,λ) on every task, Sarsa(λ) on CartPole." in finding
-    assert "3 for Swift-Sarsa, 1 for True Online Sarsa(λ), 1 for Sarsa(λ)" in finding
+    assert "it clearly wins 8 and loses 1 (to Sarsa(λ) on CartPole); judged" in finding
+    assert "loses 4 (to GQ(σ,λ) on every task; Sarsa(λ) on CartPole)." in finding
+    assert "at 3 of the 3 step sizes, and its rivals at 1." in finding
     assert "meta-step-size hurts on Acrobot; its bound helps on every task" in finding
     assert "its decay makes no clear difference" in finding
 
@@ -133,7 +132,7 @@ def test_the_finding_says_where_a_baseline_wins():
 def test_without_differences_nothing_wins(runs):
     table = table_of(lambda *cell: 100, runs=runs)
     finding = tables.finding(table)
-    assert finding.count("beats no rival, and loses to no rival") == 2
+    assert finding.count("wins none and loses none") == 2
     assert not any(word in finding for word in ("helps", "hurts", "nan"))
     with style.applied():
         assert sum(axes.has_data() for axes in plots.sensitivity(table).axes) == 9

@@ -54,7 +54,12 @@ def baselines(log_error):
 
 @pytest.mark.parametrize(
     ("gap", "outcome"),
-    [(1, "beats every other"), (-1, "loses to gradient Retrace"), (-0.03, "ties"), (0, "ties")],
+    [
+        (1, "beats every other"),
+        (-1, "loses to gradient Retrace"),
+        (-0.03, "cannot be told"),
+        (0, "cannot be told"),
+    ],
 )
 def test_the_finding_says_who_wins(gap, outcome):
     def log_error(cell):

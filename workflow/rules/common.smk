@@ -11,8 +11,9 @@ wildcard_constraints:
     key="[0-9a-f]{16}",
 
 
-# Snakemake's default limit on job starts never binds here, but it leaves a timer running for each
-# finished job, which soon costs a fifth of a core. No option turns it off.
-rate_limit = getattr(workflow.scheduling_settings, "max_jobs_per_timespan", None)
-if rate_limit and (rate_limit.max_jobs, rate_limit.timespan) == (100, 1):
-    workflow.scheduling_settings.max_jobs_per_timespan = None
+def lift_default_rate_limit():
+    """Snakemake's default limit on job starts never binds here, but it leaves a timer running for
+    each finished job, which soon costs a tenth of a core. No option turns it off."""
+    limiter = workflow.scheduler.job_rate_limiter
+    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None

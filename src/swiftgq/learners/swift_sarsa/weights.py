@@ -32,10 +32,8 @@ from swiftgq.jit.simd.records import Listed, prefetch_all
 from swiftgq.learners.swift_sarsa.state import LOOKAHEAD, PADDING, cell_of, n_cells
 
 SMALLEST_SCALE = 1e-3
-SMALL, SMALLEST_SCALE_IF_SMALL = (
-    4096,
-    0.1,
-)  # so few numbers are cheap to rebase, and keep more digits
+# This few numbers are cheap to rebase more often, which keeps more digits.
+SMALL, SMALLEST_SCALE_IF_SMALL = 4096, 0.1
 NEGLIGIBLE = np.float32(1e-24)  # a trace below this is dropped
 GROUP = 4  # actions whose values are summed together
 _LANES = 2 * GROUP

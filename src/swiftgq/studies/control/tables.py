@@ -76,12 +76,13 @@ def _rivals(rows: pd.DataFrame) -> str:
     for name, own in rows.groupby("algorithm", sort=False):
         by_place[_where(own)].append(RIVALS[str(name)])
     clauses = (f"{listing(names)} on {where}" for where, names in by_place.items())
-    return ", ".join(clauses) or "no rival"
+    return "; ".join(clauses)
 
 
 def _wins(rows: pd.DataFrame) -> str:
-    beaten, ahead = (_rivals(rows[rows["beats_swift"] == sign]) for sign in (-1, 1))
-    return f"clearly beats {beaten}, and loses to {ahead}"
+    wins, lost = (rows["beats_swift"] == -1).sum(), rows[rows["beats_swift"] == 1]
+    losses = f"{len(lost)} (to {_rivals(lost)})" if len(lost) else "none"
+    return f"wins {wins or 'none'} and loses {losses}"
 
 
 def _untuned(rows: pd.DataFrame) -> str:
@@ -89,14 +90,13 @@ def _untuned(rows: pd.DataFrame) -> str:
     worst, best = (rows.groupby("task")["return"].transform(end) for end in ("min", "max"))
     works = rows["return"] > (worst + best) / 2
     by_task = works.groupby([rows["algorithm"], rows["task"]]).sum()
-    extremes = by_task.groupby("algorithm").agg(["min", "max"]).astype(str)
-    spans = (
-        f"{' to '.join(extremes.loc[name].unique())} for {words}"
-        for name, words in ALGORITHMS.items()
+    ours, theirs = (
+        " to ".join(map(str, sorted({counted.min(), counted.max()})))
+        for counted in (by_task[SWIFT], by_task.drop(SWIFT))
     )
     return (
-        f"Of the {rows['step_size'].nunique()} step sizes, the number that get more than halfway "
-        f"from a task's worst return to its best is {listing(spans)}."
+        f"Swift-Sarsa gets more than halfway from a task's worst return to its best at {ours} of "
+        f"the {rows['step_size'].nunique()} step sizes, and its rivals at {theirs}."
     )
 
 
@@ -116,9 +116,10 @@ def _when_ablated(ablations: pd.DataFrame) -> str:
 def finding(table: pd.DataFrame) -> str:
     parts = dict(list(table.groupby("part")))
     sentences = (
-        f"With every step size tuned, over the whole run Swift-Sarsa {_wins(parts['tuned'])}; "
-        f"in the last quarter it {_wins(parts['last_quarter'])}.",
         _untuned(parts["step_size"]),
+        f"Of {len(RIVALS) * len(TASKS)} comparisons at tuned step sizes, it clearly "
+        f"{_wins(parts['tuned'])}; judged on the last quarter alone, it "
+        f"{_wins(parts['last_quarter'])}.",
         _when_ablated(parts["ablation"]),
     )
     return " ".join(sentences)

@@ -122,6 +122,8 @@ def variance(table: pd.DataFrame) -> Figure:
     by_size.set(xlabel="p (features)", title=f"Mean over episodes, α = {sizes['alpha'].iloc[0]:g}")
     if (table["variance"] > 0).any():
         by_size.set_yscale("log", nonpositive="mask")
+        # In the first episodes nearly every run reaches the step limit, and hardly varies.
+        by_size.set_ylim(bottom=table["variance"][table["variance"] > 0].median() / 5)
     _variance_by_sigma(list(lower.subplots(1, 3)), groups["judged"])
     footnote(figure, _note(table, "variance") + ", too narrow where a few stalls make the variance")
     return figure

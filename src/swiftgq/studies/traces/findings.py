@@ -44,7 +44,9 @@ def _contest(domain: str, rows: pd.DataFrame) -> str:
     if _wins(other, gq):
         outcome = f"loses to {_name(other)}"
     else:
-        outcome = "beats every other method" if _wins(gq, other) else "ties for the best"
+        outcome = (
+            "beats every other method" if _wins(gq, other) else "cannot be told from the best other"
+        )
     return f"{outcome} on {NAMES[domain]} ({number(gq['rmsve'])} against {number(other['rmsve'])})"
 
 
