@@ -102,7 +102,8 @@ def test_s2_leads_with_the_range_that_is_close_at_every_size():
     claim = judged("S2", reward)
     assert "2 decades of θ (0.01 to 1) and 3 decades of α_init (10⁻⁷ to 10⁻⁴)" in claim.found
     assert claim.effect.startswith("2×2 decades: 100% of the optimum")
-    assert "earns 84% of this, and by that standard the claim is not reproduced" in claim.where
+    assert "earns 84% of this" in claim.where
+    assert 'would be "not reproduced"' in claim.where
     assert "1 of 2 choices of them, and for none with λ = 0." in claim.where
     assert claim.depends_on_settings
     assert not judged("S2", lambda c: 0.016).depends_on_settings

@@ -122,7 +122,7 @@ figure_2 = study.figure(
 study.figure(
     "baird_divergence",
     title="The semi-gradient method and GQ on Baird's star",
-    source="GQ(σ,λ), Appendix E",
+    source="Beyond the GQ(σ,λ) paper, on the domain of its Appendix E",
     caption=lambda s: (
         f"Weights and MSPBE at λ = {s.lambda_:g}, α = β = {s.alpha:g} and "
         f"σ = {listed(s.baird_sigmas)}. Curves are medians of {s.runs} runs."

@@ -65,17 +65,21 @@ def divergence(runs: pd.DataFrame, stability: pd.DataFrame, settings: Settings) 
     for alpha, rows in runs.groupby("alpha"):
         if sigmas := [s for s, cell in rows.groupby("sigma") if _surely(cell["growth"])]:
             growing.append(f"at α = {alpha:g} for σ = {listed(sigmas)}")
-    grew, least = sum(judge(gain).verdict == REPRODUCED for gain in gains), ""
+    grew = sum(judge(gain).verdict == REPRODUCED for gain in gains)
+    effect, least = _fold("‖θ‖", finding, 1), ""
     if gains.size:
         sigma = off_policy["sigma"].unique()[gains.mean(1).argmin()]
+        effect = f"grew at {grew} of {len(gains)} σ; at σ = {sigma:g}, {effect}"
         least = f"; at σ = {sigma:g} their norm {_change(finding.effect)}"
     two_state, baird = (
         _extent(_at_paper_lambda(stability, domain), "max_eigenvalue", "unstable", "stable")
         for domain in DOMAINS
     )
+    unstable = stability.query("domain == 'two_state' and max_eigenvalue > 0")["lambda"]
+    lower = f", and unstable for some σ up to λ = {unstable.max():g}" if len(unstable) else ""
     return Claim(
         finding=finding,
-        effect=_fold("‖θ‖", finding, 1),
+        effect=effect,
         unit="powers of ten by which ‖θ‖ grows",
         margin=0,
         runs=settings.runs,
@@ -84,9 +88,9 @@ def divergence(runs: pd.DataFrame, stability: pd.DataFrame, settings: Settings) 
             f"{PAPER_LAMBDA}, and says that the solutions for all σ from 0 to 1 are similar."
         ),
         found=(
-            f"Over {settings.steps:,} steps of Eq. 10 at α = {settings.paper.alpha:g}, the weights "
-            f"surely grew at {grew} of {len(gains)} values of σ below 1{least}. The expected "
-            f"update is {two_state}."
+            f"Over {settings.steps:,} steps of Eq. 10 at α = "
+            f"{settings.paper.alpha:g}, the weights surely grew at {grew} of {len(gains)} values "
+            f"of σ below 1{least}. The expected update is {two_state} at this λ{lower}."
         ),
         where=(
             "The authors are right that sampled weights can blow up: they grew "
@@ -94,7 +98,7 @@ def divergence(runs: pd.DataFrame, stability: pd.DataFrame, settings: Settings) 
             if growing
             else "In no setting that we ran did the sampled weights surely grow."
         )
-        + f" On Baird's star, at the same λ, the expected update is {baird}.",
+        + f" On Baird's star at λ = {PAPER_LAMBDA} the expected update is {baird}.",
         depends_on_settings=any(finding.differs_from(judge(g).verdict) for g in by_alpha.values()),
         gains=gains,
     )
@@ -132,7 +136,7 @@ def gq_stability_finding(table: pd.DataFrame) -> str:
     )
     return (
         f"At σ = 0 and λ = 0, GQ's expected update is stable once η is above {needs}. Of the "
-        f"paper's {len(PAPER_RATIOS)} values of η, it is unstable for "
+        f"{len(PAPER_RATIOS)} values of η that the paper uses on Mountain Car, it is unstable for "
         f"{_unstable_ratios(table, 0)}. At the paper's λ = {PAPER_LAMBDA} it is unstable for "
         f"{_unstable_ratios(table, PAPER_LAMBDA)} of them."
     )
@@ -169,29 +173,35 @@ def convergence(
         other, gq = pairs[gains.mean(1).argmin()]
         found = (
             f"{setting}, the semi-gradient weights grew at least tenfold in {len(pairs)} of "
-            f"{1 + len(settings.baird_sigmas)} demonstrations. In the one least favourable to GQ, "
+            f"{1 + len(settings.baird_sigmas)} demonstrations (two_state_divergence and "
+            "baird_divergence). In the one least favourable to GQ, "
             f"they {_change(other['growth'].mean())} while GQ's MSPBE "
             f"{_change(gq['mspbe_growth'].mean())}."
         )
     else:
         found = f"{setting}, the semi-gradient weights did not surely grow tenfold anywhere."
-    elsewhere = [judge(_fall(gq)).verdict for _, gq in _where_the_other_diverges(others)]
+    tried = [gq for _, gq in _where_the_other_diverges(others)]
+    elsewhere = [judge(_fall(gq)).verdict for gq in tried]
+    fell = {
+        gq["lambda_"].iloc[0] for gq, v in zip(tried, elsewhere, strict=True) if v == REPRODUCED
+    }
+    lambdas = f" (at λ = {listed(sorted(fell))})" if fell else ""
     tally = (
         f" Over {len(elsewhere)} settings of η, λ and α in which the semi-gradient weights grew, "
         f"GQ's MSPBE fell tenfold within {settings.steps:,} steps in "
-        f"{elsewhere.count(REPRODUCED)}, and did not in {elsewhere.count(NOT_REPRODUCED)}."
+        f"{elsewhere.count(REPRODUCED)}{lambdas}, and did not in {elsewhere.count(NOT_REPRODUCED)}."
     )
     return Claim(
         finding=finding,
-        effect=_fold("MSPBE", finding, -1, TENFOLD),
+        effect=f"{_fold('MSPBE', finding, -1, TENFOLD)} at λ = {settings.lambda_:g}, η = 1",
         unit="powers of ten of fall beyond tenfold",
         margin=0,
         runs=settings.runs,
         paper="GQ(σ,λ) is convergent and stable, where the semi-gradient method is not.",
         found=found,
         where=(
-            f"Of the paper's {len(PAPER_RATIOS)} values of η, at σ = 0 GQ's own expected update is "
-            f"unstable for {_unstable_ratios(stability, 0)} at λ = 0, and for "
+            f"The paper uses {len(PAPER_RATIOS)} values of η on Mountain Car. At σ = 0 GQ's own "
+            f"expected update is unstable for {_unstable_ratios(stability, 0)} at λ = 0, and for "
             f"{_unstable_ratios(stability, PAPER_LAMBDA)} at λ = {PAPER_LAMBDA}."
             f"{tally if elsewhere else ''}{_noisy_divergence(others)}"
         ),
@@ -210,13 +220,13 @@ def indefiniteness(stability: pd.DataFrame) -> Claim:
     where = f"On-policy, at σ = 1, it {on_policy} negative definite."
     if passing:
         where += (
-            f" At {passing} of the other σ it is stable without being negative definite: the "
+            f" For {passing} values of σ it is stable without being negative definite: the "
             "expected weights can grow for a while, and then converge. A short run may show only "
             "the rise."
         )
     return Claim(
         finding=finding,
-        effect=estimate(finding),
+        effect=f"largest eigenvalue {estimate(finding)}",
         unit="largest eigenvalue of (A + Aᵀ)/2",
         margin=0,
         runs=0,
@@ -243,6 +253,7 @@ def theorem(runs: pd.DataFrame, settings: Settings) -> Claim:
     gains, reverse = _late_fall(runs[runs["as_printed"]]), _late_fall(runs[~runs["as_printed"]])
     finding, sigmas = judge(gains), settings.theorem.sigmas
     worst = gains.mean(1).argmin()
+    overall = by_cell(runs[runs["as_printed"]], "growth")[worst].mean()
 
     def falling(by_sigma: np.ndarray) -> str:
         found = [s for s, g in zip(sigmas, by_sigma, strict=True) if judge(g).verdict == REPRODUCED]
@@ -250,7 +261,7 @@ def theorem(runs: pd.DataFrame, settings: Settings) -> Claim:
 
     return Claim(
         finding=finding,
-        effect=_fold("‖θ‖", finding, -1),
+        effect=f"{_fold('‖θ‖', finding, -1)} in the last half",
         unit="powers of ten of late fall in ‖θ‖",
         margin=0,
         runs=settings.runs,
@@ -262,8 +273,9 @@ def theorem(runs: pd.DataFrame, settings: Settings) -> Claim:
         found=(
             f"On the two-state example at λ = {settings.lambda_:g} and σ = {sigmas[worst]:g}, with "
             f"such step sizes, the distance to the solution {_change(-gains[worst].mean())} over "
-            f"the last half of {settings.theorem.steps:,} steps. With α and β exchanged it "
-            f"{_change(-reverse[worst].mean())}."
+            f"the last half of {settings.theorem.steps:,} steps, and {_change(overall)} over all "
+            f"of them. With α and β exchanged it {_change(-reverse[worst].mean())} over the last "
+            "half."
         ),
         where=(
             f"With the theorem's order the distance was surely still falling {falling(gains)}; "

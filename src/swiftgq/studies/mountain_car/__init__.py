@@ -140,9 +140,10 @@ returns = study.figure(
     title="Mountain Car: return",
     source="GQ(σ,λ), Figure 4",
     caption=lambda s: (
-        f"Above, the paper's figure: the mean return of {s.runs} runs by episode, at α = "
-        f"{listed(s.alphas)}. Below, the mean over all episodes by σ: each dynamic σ on {s.runs} "
-        f"runs, and the σ that decide the verdict on {s.claims.runs:,}. {_method(s)}"
+        f"Above, our version of the paper's figure: the mean return of {s.runs} runs by episode, "
+        f"at α = {listed(s.alphas)}. Below, the mean over all episodes by σ: each dynamic σ on "
+        f"{s.runs} runs, whose grey dots scatter with the noise of so few, and the σ that decide "
+        f"the verdict on {s.claims.runs:,}. {_method(s)}"
     ),
     table=".tables:returns",
     plot=".plots:returns",
@@ -159,10 +160,10 @@ variance = study.figure(
     title="Mountain Car: variance of the return",
     source="GQ(σ,λ), Figure 5",
     caption=lambda s: (
-        f"Above, the paper's figure: the variance of the return across {s.runs} runs, by episode, "
-        f"and its mean over episodes by p. Below, on {s.claims.runs:,} runs: that mean by σ, the "
-        "share of runs that stall (an episode reaches the step limit after the first quarter), and "
-        f"the variance of the other runs after the first quarter. {_method(s)}"
+        f"Above, our version of the paper's figure: the variance of the return across {s.runs} "
+        f"runs, by episode, and its mean over episodes by p. Below, on {s.claims.runs:,} runs: "
+        "that mean by σ, the share of runs that stall (an episode reaches the step limit after the "
+        f"first quarter), and the variance of the other runs after the first quarter. {_method(s)}"
     ),
     table=".tables:variance",
     plot=".plots:variance",

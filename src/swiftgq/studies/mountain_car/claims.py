@@ -66,6 +66,10 @@ def _scope(runs: pd.DataFrame) -> str:
     return f"With η tuned, and averaged over {_step_sizes(runs)}, "
 
 
+def _none_of(runs: pd.DataFrame) -> str:
+    return f"none of σ = {listing(f'{sigma:g}' for sigma in sorted(set(runs['sigma']) - {0, 1}))}"
+
+
 def _setting(rows: pd.DataFrame) -> str:
     return f"{_step_sizes(rows)}, η = {rows['step_size_ratio'].iloc[0]:g}"
 
@@ -79,7 +83,7 @@ def best_return(runs: pd.DataFrame, unstable: pd.DataFrame) -> Claim:
     diverged = 100 * outcomes["diverged"]
     return Claim(
         finding,
-        estimate(finding, "%"),
+        estimate(finding, "% return"),
         "% of return, over the better end",
         RETURN_MARGIN,
         gains.shape[-1],
@@ -88,7 +92,7 @@ def best_return(runs: pd.DataFrame, unstable: pd.DataFrame) -> Claim:
         found=_scope(runs)
         + finding.say(
             "an intermediate σ does beat both ends.",
-            f"no intermediate σ that we tried beats both ends by {RETURN_MARGIN}%.",
+            f"{_none_of(runs)} beats both ends by {RETURN_MARGIN}%.",
             "these runs cannot tell whether an intermediate σ beats both ends.",
         )
         + f" The return is {_profile(means, digits=4)}. The "
@@ -126,7 +130,7 @@ def _across_sizes(sizes: pd.DataFrame) -> str:
     if len(by_size) < 2 or not by_size.min() > 0:
         return ""
     return (
-        " The paper's outcomes are very similar for every p. With our tiles, which widen as p "
+        " The paper reports similar outcomes for every p. With our tiles, which widen as p "
         f"falls, the variance runs from {number(by_size.min())} at p = {by_size.idxmin()} to "
         f"{number(by_size.max())} at p = {by_size.idxmax()}."
     )
@@ -141,7 +145,7 @@ def least_variance(runs: pd.DataFrame, sizes: pd.DataFrame) -> Claim:
         finding = finding._replace(verdict=INCONCLUSIVE)
     return Claim(
         finding,
-        estimate(finding, "%"),
+        estimate(finding, "% variance saved"),
         "% less variance than the better end",
         VARIANCE_MARGIN,
         gains.shape[-1],
@@ -149,7 +153,7 @@ def least_variance(runs: pd.DataFrame, sizes: pd.DataFrame) -> Claim:
         found=_scope(runs)
         + finding.say(
             "an intermediate σ does have less variance than both ends.",
-            f"no intermediate σ that we tried has {VARIANCE_MARGIN}% less variance than both ends.",
+            f"{_none_of(runs)} has {VARIANCE_MARGIN}% less variance than both ends.",
             "these runs cannot tell whether an intermediate σ has less variance than both ends.",
         )
         + f" Its mean over episodes is {_profile(parts.mean(-1))}."
@@ -169,7 +173,7 @@ def case_one(dynamic: pd.DataFrame, ends: pd.DataFrame, seed: int) -> Claim:
     claimed = cases.PAPER_OVERALL[0]
     return Claim(
         finding,
-        estimate(finding, "points"),
+        estimate(finding, "points of lead"),
         "points by which that case leads",
         LEAD_MARGIN,
         ends["run"].nunique(),

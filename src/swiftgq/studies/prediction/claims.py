@@ -73,7 +73,7 @@ def least_error(runs: pd.DataFrame, best: pd.DataFrame, settings: Settings) -> C
     at_edge = (compared["alpha_at_edge"] | compared["step_size_ratio_at_edge"]).sum()
     return Claim(
         finding=finding,
-        effect=estimate(finding, "%"),
+        effect=estimate(finding, "% MSPBE saved"),
         unit="% less MSPBE than the better end",
         margin=MARGIN,
         runs=settings.runs,
@@ -85,8 +85,8 @@ def least_error(runs: pd.DataFrame, best: pd.DataFrame, settings: Settings) -> C
             "With the features as printed σ has no effect, so we gave each action its own. "
             f"Of {len(readings)} readings (by λ, and by time average or last half), "
             + finding.say("at least one shows", "none shows", "we cannot tell if one has")
-            + " a dynamic σ ahead on all three domains: in the best, its gain on the least "
-            f"favourable domain is {estimate(finding, '%')}."
+            + " a dynamic σ ahead on all three domains: in the best, the least of its gains is "
+            f"{estimate(finding, '%')}, where we count {MARGIN}% as a gain that matters."
         ),
         where=(
             f"{where} Tuning chose η = 0, which is the semi-gradient method, in {semi_gradient} of "

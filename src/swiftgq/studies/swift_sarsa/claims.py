@@ -121,8 +121,9 @@ def wide_range(runs: pd.DataFrame, heatmaps: pd.DataFrame, assumptions: pd.DataF
         f"{lead} a range fixed in advance, {_region(thetas, alphas)}, whose worst corner earns "
         f"{worst}%.",
         f"A policy that needs no time to learn earns {BEST_REWARD:.4f}: that corner earns "
-        f"{worst_of_best}% of this, and by that standard the claim is {against_best.verdict}. The "
-        "paper does not state γ and λ. One inner cell comes close to its optimum for "
+        f"{worst_of_best}% of this, a stricter standard than the paper's, by which the verdict "
+        f'would be "{against_best.verdict}". The paper does not state γ and λ. At one setting '
+        "inside the range, reward is close to the paper's optimum for "
         f"{assumptions['close'].sum()} of {len(assumptions)} choices of them{traces}.",
         finding.differs_from(against_best.verdict),
         gains=gains,
@@ -209,7 +210,7 @@ def credit(swift: pd.DataFrame, baseline: pd.DataFrame) -> Claim:
     lost = f" The baseline diverged in {diverged} of {len(baseline)} runs." if diverged else ""
     return Claim(
         finding,
-        estimate(finding),
+        estimate(finding, "more weight on cues"),
         UNITS["S5"],
         0,
         len(swift),
