@@ -77,7 +77,7 @@ def test_g1_needs_growth_at_every_off_policy_sigma(effect, verdict):
     assert claim.depends_on_settings == (effect >= 0)
     assert f"grew at {4 if effect > 0 else 3} of 4 values" in words(claim)
     assert "The expected update is stable for every σ" in claim.found
-    assert not effect or claim.effect.startswith("‖θ‖ rose" if effect > 0 else "‖θ‖ fell")
+    assert not effect or f"at σ = 0.75, ‖θ‖ {'rose' if effect > 0 else 'fell'}" in claim.effect
 
 
 def test_g1_without_an_off_policy_sigma_is_inconclusive():
