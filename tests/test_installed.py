@@ -63,8 +63,8 @@ def test_the_page_on_adding_a_study_works_as_written(command, tmp_path):
     table, runs = pd.read_csv(project.out / "compare.csv"), project.runs("compare")
     assert list(table["runs"]) == [30] * 6
     means = runs["returns"].map(lambda returns: returns.mean())
-    by_cell = means.groupby([runs["sweep"], runs["step_size"]], sort=False).mean()
-    assert list(table["score"]) == pytest.approx(list(by_cell))
+    by_cell = means.groupby([runs["sweep"], runs["step_size"]]).mean()
+    assert list(table["score"]) == pytest.approx([*by_cell["swift"], *by_cell["mine"]])
     assert '"gymnasium": ' in (project.out / "provenance/compare.json").read_text("utf-8")
     project.edit("qlearning.py", "gamma=0.99", "gamma=0.9")
     assert "simulate 90 runs" in (planned := project.call([*run, "--dry-run"]))

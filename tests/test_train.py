@@ -76,11 +76,11 @@ def test_the_compiled_loop_and_the_python_one_agree(kind, n_slots, policy):
     weights = start.normal(size=(2, coder.n_features))
     agents = [kind(coder.n_features, 2, initial_weights=weights) for _ in range(2)]
     tables = [
-        train(agent, CartPole(), features, steps=500, step_limit=20, seed=3, **policy)
+        train(agent, CartPole(), features, steps=500, step_limit=15, seed=3, **policy)
         for agent, features in zip(agents, (coder, lambda x: coder(x)), strict=True)
     ]
     assert tables[0].equals(tables[1])
-    assert not tables[0]["terminated"].all()
+    assert set(tables[0]["terminated"]) == {True, False}
     np.testing.assert_allclose(agents[0].weights, agents[1].weights, atol=1e-5)
 
 

@@ -193,7 +193,7 @@ def convergence(
     )
     return Claim(
         finding=finding,
-        effect=f"{_fold('MSPBE', finding, -1, TENFOLD)} at λ = {settings.lambda_:g}, η = 1",
+        effect=f"at λ = {settings.lambda_:g} and η = 1, {_fold('MSPBE', finding, -1, TENFOLD)}",
         unit="powers of ten of fall beyond tenfold",
         margin=0,
         runs=settings.runs,
