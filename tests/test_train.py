@@ -68,7 +68,8 @@ def test_gqs_defaults_converge_on_the_counterexample(lambda_, largest):
 @pytest.mark.parametrize("kind", [SwiftSarsa, swiftgq.GQLambda])
 @pytest.mark.parametrize("n_slots", [None, 40])
 @pytest.mark.parametrize("policy", [{"exploration_rate": 0.3}, {"temperature": 2}], ids=str)
-def test_the_compiled_loop_and_the_python_one_agree(kind, n_slots, policy):
+@pytest.mark.parametrize(("step_limit", "falls"), [(6, False), (400, True)])
+def test_the_compiled_loop_and_the_python_one_agree(kind, n_slots, policy, step_limit, falls):
     coder, start = (
         TileCoder(CartPole.low, CartPole.high, 2, n_slots=n_slots),
         np.random.default_rng(0),
@@ -76,11 +77,11 @@ def test_the_compiled_loop_and_the_python_one_agree(kind, n_slots, policy):
     weights = start.normal(size=(2, coder.n_features))
     agents = [kind(coder.n_features, 2, initial_weights=weights) for _ in range(2)]
     tables = [
-        train(agent, CartPole(), features, steps=500, step_limit=15, seed=3, **policy)
+        train(agent, CartPole(), features, steps=500, step_limit=step_limit, seed=3, **policy)
         for agent, features in zip(agents, (coder, lambda x: coder(x)), strict=True)
     ]
     assert tables[0].equals(tables[1])
-    assert set(tables[0]["terminated"]) == {True, False}
+    assert set(tables[0]["terminated"]) == {falls}
     np.testing.assert_allclose(agents[0].weights, agents[1].weights, atol=1e-5)
 
 
