@@ -3,7 +3,7 @@
 import gzip
 import json
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -76,8 +76,9 @@ def main(config_file: str, name: str, output: str) -> None:
     record = provenance.of_table(table, config)
     provenance.require_unchanged(Path(output).stem, record)
 
-    read = partial(_read, config=config)
-    frame = _compute(table, config, {key: read(source) for key, source in table.inputs.items()})
+    read = cache(partial(_read, config=config))
+    inputs = {key: read(source).copy() for key, source in table.inputs.items()}  # it may edit them
+    frame = _compute(table, config, inputs)
     about, arrays = dict(record), {}
     if isinstance(table, Figure):
         text = frame.to_csv(index=False, float_format=f"%.{DIGITS}g", lineterminator="\n")
