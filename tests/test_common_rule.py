@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from swiftgq import verdicts
 from swiftgq.stats import runs_needed
+from swiftgq.text import listing
 from swiftgq.verdicts import Claim, Finding, decide, design, estimate, exactly, judge, number
 
 YES, NO, OPEN = "reproduced", "not reproduced", "inconclusive"
@@ -109,7 +110,7 @@ def test_no_text_says_nan(effect, low, high):
 def test_words_follow_the_verdict():
     assert [decide(0, low, 1, 0.5).say(*"ab?") for low in (0.1, -1)] == ["a", "?"]
     assert exactly(-1).say(*"ab?") == "b"
-    lists = [verdicts.listing(words) for words in ("", "a", "ab", "abc")]
+    lists = [listing(words) for words in ("", "a", "ab", "abc")]
     assert lists == ["none", "a", "a and b", "a, b and c"]
 
 

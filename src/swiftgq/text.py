@@ -1,7 +1,7 @@
 """Shared by the outputs that are text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,12 @@ _STYLE = (
 def plain(words: str) -> str:
     """Markdown that shows these very words, on one line."""
     return re.sub(r"([\\`*_\[\]<>&$~])", r"\\\1", " ".join(words.split()))
+
+
+def listing(words: Iterable[str]) -> str:
+    """a, b and c; or "none"."""
+    *others, last = list(words) or ["none"]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def markdown(table: "pd.DataFrame") -> str:

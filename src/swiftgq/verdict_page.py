@@ -17,7 +17,8 @@ from matplotlib.ticker import MaxNLocator
 
 from swiftgq import text
 from swiftgq.style import BLUE, GREY, RED, footnote, panels
-from swiftgq.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, listing, number
+from swiftgq.text import listing
+from swiftgq.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, number
 
 TITLE = "Which claims hold"
 _COLOURS = {REPRODUCED: BLUE, NOT_REPRODUCED: RED, INCONCLUSIVE: GREY}

@@ -1,7 +1,6 @@
 """The rule that turns an effect into a verdict, and a verdict into words. See docs/claims.md."""
 
 import math
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -137,12 +136,6 @@ def estimate(finding: Finding, unit: str = "", digits: int = 2, *, signed: bool 
         interval = "no interval"
     gap = " " if unit[:1].isalpha() else ""
     return f"{number(effect, digits, signed=signed)}{gap}{unit} ({interval})"
-
-
-def listing(words: Iterable[str]) -> str:
-    """a, b and c; or "none"."""
-    *others, last = list(words) or ["none"]
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 class Claim(NamedTuple):

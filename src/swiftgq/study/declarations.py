@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from swiftgq.study.fields import Section
+from swiftgq.text import listing
 
 Cell = dict[str, Any]  # the keyword arguments of a simulation
 Rows = list[dict[str, Any]]  # what a choice selected
@@ -256,5 +257,4 @@ def vary(base: Cell, **grids: Iterable[Any]) -> list[Cell]:
 
 def listed(values: Any, spec: str = "g") -> str:
     """Numbers for a caption: '1, 2 and 3'."""
-    *most, last = (format(value, spec) for value in values)
-    return f"{', '.join(most)} and {last}" if most else last
+    return listing(format(value, spec) for value in values)

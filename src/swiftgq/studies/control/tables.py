@@ -8,7 +8,8 @@ import pandas as pd
 
 from swiftgq.stats import at_edge, by_cell, columns, counts, mean_interval, stacked
 from swiftgq.studies.control.names import ALGORITHMS, PARTS, RIVALS, SWIFT, TASKS
-from swiftgq.verdicts import REPRODUCED, judge, listing
+from swiftgq.text import listing
+from swiftgq.verdicts import REPRODUCED, judge
 
 
 def _against_swift(runs: pd.DataFrame, swift: pd.DataFrame, score: str = "score") -> dict[str, Any]:

@@ -9,6 +9,7 @@ from swiftgq.stats import by_cell
 from swiftgq.studies.divergence import DOMAINS, PAPER_LAMBDA, PAPER_RATIOS, Settings
 from swiftgq.studies.prediction import NAMES
 from swiftgq.study import listed
+from swiftgq.text import listing
 from swiftgq.verdicts import (
     NOT_REPRODUCED,
     REPRODUCED,
@@ -17,7 +18,6 @@ from swiftgq.verdicts import (
     estimate,
     exactly,
     judge,
-    listing,
     number,
 )
 

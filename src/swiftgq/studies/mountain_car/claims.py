@@ -7,6 +7,8 @@ import pandas as pd
 
 from swiftgq.studies.mountain_car import cases
 from swiftgq.studies.mountain_car.measures import later_spreads, spreads
+from swiftgq.study import listed
+from swiftgq.text import listing
 from swiftgq.verdicts import (
     INCONCLUSIVE,
     REPRODUCED,
@@ -14,7 +16,6 @@ from swiftgq.verdicts import (
     Finding,
     estimate,
     judge,
-    listing,
     number,
 )
 
@@ -59,7 +60,7 @@ def _profile(values: Iterable[float], unit: str = "", digits: int = 3) -> str:
 
 
 def _step_sizes(runs: pd.DataFrame) -> str:
-    return f"α = {listing(f'{alpha:g}' for alpha in runs['alpha'].unique())}"
+    return f"α = {listed(runs['alpha'].unique())}"
 
 
 def _scope(runs: pd.DataFrame) -> str:
@@ -67,7 +68,7 @@ def _scope(runs: pd.DataFrame) -> str:
 
 
 def _none_of(runs: pd.DataFrame) -> str:
-    return f"none of σ = {listing(f'{sigma:g}' for sigma in sorted(set(runs['sigma']) - {0, 1}))}"
+    return f"none of σ = {listed(sorted(set(runs['sigma']) - {0, 1}))}"
 
 
 def _setting(rows: pd.DataFrame) -> str:

@@ -9,7 +9,8 @@ import pandas as pd
 from swiftgq.stats import mean_interval
 from swiftgq.studies.prediction import CRITERIA, DOMAINS, NAMES, Settings, lambdas
 from swiftgq.studies.prediction.tables import PROBLEM, logarithm, runs_of
-from swiftgq.verdicts import REPRODUCED, Claim, Finding, estimate, judge, listing, number
+from swiftgq.text import listing
+from swiftgq.verdicts import REPRODUCED, Claim, Finding, estimate, judge, number
 
 MARGIN = 5  # percent
 

@@ -9,7 +9,8 @@ import pandas as pd
 from swiftgq.environments.operant import BEST_REWARD
 from swiftgq.studies.swift_sarsa import comparisons
 from swiftgq.studies.swift_sarsa.comparisons import CLOSE, PAPER_OPTIMUM, UNITS, pooled, rewards
-from swiftgq.verdicts import NO_DATA, Claim, Finding, estimate, judge, listing, number, setting
+from swiftgq.text import listing
+from swiftgq.verdicts import NO_DATA, Claim, Finding, estimate, judge, number, setting
 
 MARGIN = 1e-4  # reward a step: under 1% of the range from a random policy to the best
 WIDE = 2  # decades of θ, and of the initial step size

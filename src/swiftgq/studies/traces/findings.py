@@ -4,7 +4,8 @@ import pandas as pd
 
 from swiftgq.studies.prediction import NAMES, PAPER_LAMBDA
 from swiftgq.studies.traces import DOMAINS, TRACES
-from swiftgq.verdicts import listing, number
+from swiftgq.text import listing
+from swiftgq.verdicts import number
 
 CLEARLY = 0.95  # an error must be below this share of another, and surely smaller, to win
 
