@@ -167,3 +167,12 @@ def test_the_report_follows_a_run_and_refuses_another_config(toy):
         FIGURE, "--report", "r.html", "--report-after-run", toy={"runs": 4, "title": " *a* <i>"}
     )
     assert "Means of 4 runs. *a* &lt;i&gt;" in (toy.folder / "r.html").read_text("utf-8")
+
+
+def test_a_stale_figure_is_published_though_its_drawing_is_due_and_already_there(toy):
+    """So it is when a checkpoint ends just as a drawing does, and Snakemake plans again."""
+    toy.run()
+    before = toy.outputs()
+    (toy.out / f"{FIGURE}.csv").write_text("stale")
+    toy.run("--forcerun", "draw")
+    assert toy.outputs() == before

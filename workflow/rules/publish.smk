@@ -1,9 +1,11 @@
 def drawn(wildcards):
     """Dates say nothing about a figure that came with a clone, or from another config. So it is
     made again, as if named in --forcerun, unless its bytes are those of the drawn figure."""
-    if not plan.is_published(wildcards.name):
-        workflow.dag.forcefiles.update(plan.target_files([plan.figures[wildcards.name]]))
-    return ancient(plan.drawn(wildcards.name))
+    if plan.is_published(wildcards.name):
+        return ancient(plan.drawn(wildcards.name))
+    workflow.dag.forcefiles.update(plan.target_files([plan.figures[wildcards.name]]))
+    # Not ancient: Snakemake drops even a forced job whose ancient input exists and is also due.
+    return plan.drawn(wildcards.name)
 
 
 # Copy a figure into the output folder, and bring the gallery there up to date.
