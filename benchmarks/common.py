@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from swiftgq.text import markdown
+from swiftgq._support.text import markdown
 
 ROOT = Path(__file__).parents[1]
 RELEASED = "e4d4356"  # swiftgq 0.1.0

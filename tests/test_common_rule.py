@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from swiftgq import verdicts
+from swiftgq._support.text import listing
 from swiftgq.stats import runs_needed
-from swiftgq.text import listing
 from swiftgq.verdicts import Claim, Finding, decide, design, estimate, exactly, judge, number
 
 YES, NO, OPEN = "reproduced", "not reproduced", "inconclusive"

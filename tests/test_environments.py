@@ -17,7 +17,7 @@ from swiftgq.features.tables import tile_table
 from swiftgq.features.vector import encode
 from swiftgq.gym import OperantConditioningEnv
 from swiftgq.jit import kernel
-from swiftgq.training.adapters import advance_task, reset_task
+from swiftgq.run.adapters import advance_task, reset_task
 
 
 def live(policy, steps, **sizes):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from swiftgq.environments.domains import DOMAINS
-from swiftgq.loops.forward import forward_view, lookahead
+from swiftgq.run.forward import forward_view, lookahead
 
 
 @pytest.mark.parametrize("name", ["two_state", "boyan"])

@@ -6,7 +6,8 @@ from importlib import invalidate_caches
 
 import pytest
 
-from swiftgq import HOMES, identity
+from swiftgq import HOMES
+from swiftgq._support import identity
 
 CODE = "def f(x, *rest, k=1):\n    y = x + 1\n    return y\n"
 
@@ -110,7 +111,7 @@ def test_a_module_depends_on_a_learner_however_it_imports_it(identity_with, code
 
 
 def test_a_script_has_an_identity_and_a_prompt_has_none(tmp_path):
-    code = "from swiftgq.identity import code_identity; print(code_identity('__main__'))"
+    code = "from swiftgq._support.identity import code_identity; print(code_identity('__main__'))"
     found = set()
     for number in 1, 2:
         (tmp_path / "script.py").write_text(f"X = {number}\n{code}")

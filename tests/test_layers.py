@@ -9,13 +9,13 @@ from workflow import ROOT
 LAYERS = [
     "pipeline",
     "studies",
-    "study style text stats verdicts verdict_page",
-    "training gym exact",
-    "loops",
+    "study style stats verdicts",
+    "gym exact",
+    "run",
     "learners environments",
     "features",
     "jit",
-    "checks errors files identity seeds",
+    "_support seeds",
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer.split()}
 

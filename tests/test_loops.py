@@ -23,8 +23,8 @@ from swiftgq.features.vector import Features, encode
 from swiftgq.gym import OperantConditioningEnv
 from swiftgq.jit import kernel
 from swiftgq.learners.policies import EpsilonGreedy, Softmax
-from swiftgq.loops.control import Parts, Run
-from swiftgq.loops.prediction import experience, follow
+from swiftgq.run.control import Parts, Run
+from swiftgq.run.prediction import experience, follow
 from swiftgq.seeds import Seed
 
 SEED = Seed(0, False, 0)

@@ -13,7 +13,7 @@ from literal import LiteralSwiftSarsa
 from test_swift_sarsa import FORMAT_1_CASES, stream
 
 from swiftgq import DivergenceError, GQSigmaLambda, SwiftSarsa
-from swiftgq.files import Kind
+from swiftgq._support.files import Kind
 from swiftgq.learners.learner import _checksum
 from workflow import ROOT
 

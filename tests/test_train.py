@@ -18,7 +18,7 @@ from swiftgq import (
     train,
 )
 from swiftgq.environments.domains import two_state
-from swiftgq.loops.prediction import experience, follow
+from swiftgq.run.prediction import experience, follow
 
 NAMES = (
     "SwiftSarsa TrueOnlineSarsa Sarsa ExpectedSarsa WatkinsQ TreeBackup Retrace GQLambda GQControl"

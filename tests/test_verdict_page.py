@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from swiftgq import verdict_page
+from swiftgq.pipeline import verdict_page
 from swiftgq.verdicts import NO_DATA, Claim, decide, estimate, exactly, judge
 
 HOSTILE = "a|b <script> *c* $x^$\n[d](e)"

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from swiftgq._support.errors import DivergenceError
     from swiftgq.environments.acrobot import Acrobot
     from swiftgq.environments.cart_pole import CartPole
     from swiftgq.environments.finite import FiniteMDP
     from swiftgq.environments.mountain_car import MountainCar
     from swiftgq.environments.operant import OperantConditioning
-    from swiftgq.errors import DivergenceError
     from swiftgq.exact import LinearModel
     from swiftgq.features.tiles import TileCoder
     from swiftgq.learners.gq.agents import (
@@ -25,13 +25,13 @@ if TYPE_CHECKING:
     from swiftgq.learners.policies import epsilon_greedy, softmax
     from swiftgq.learners.swift_sarsa.agents import SwiftSarsa, TrueOnlineSarsa
     from swiftgq.pipeline.runs import load_runs
-    from swiftgq.training.train import train
+    from swiftgq.run.train import train
 
 __version__ = "0.2.0"
 HOMES = {
     "Acrobot": "swiftgq.environments.acrobot",
     "CartPole": "swiftgq.environments.cart_pole",
-    "DivergenceError": "swiftgq.errors",
+    "DivergenceError": "swiftgq._support.errors",
     "ExpectedSarsa": "swiftgq.learners.gq.agents",
     "FiniteMDP": "swiftgq.environments.finite",
     "GQControl": "swiftgq.learners.gq.agents",
@@ -50,7 +50,7 @@ HOMES = {
     "epsilon_greedy": "swiftgq.learners.policies",
     "load_runs": "swiftgq.pipeline.runs",
     "softmax": "swiftgq.learners.policies",
-    "train": "swiftgq.training.train",
+    "train": "swiftgq.run.train",
 }
 __all__ = [
     "Acrobot",

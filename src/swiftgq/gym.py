@@ -6,9 +6,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from swiftgq.checks import whole
+from swiftgq._support.checks import whole
 from swiftgq.environments.operant import OperantConditioning
-from swiftgq.training.adapters import advance_task, reset_task
+from swiftgq.run.adapters import advance_task, reset_task
 
 
 class OperantConditioningEnv(gymnasium.Env):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from swiftgq import style
-from swiftgq.loops.control import EPISODE
+from swiftgq.run.control import EPISODE
 from swiftgq.seeds import Seed
 from swiftgq.studies import control as study
 from swiftgq.studies.control import plots, simulate, tables

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swiftgq.checks import whole
+from swiftgq._support.checks import whole
 from swiftgq.environments.task import Task
 from swiftgq.features.vector import Features
 from swiftgq.jit import inline, subroutine

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from swiftgq.checks import moderate, numbers, vector
+from swiftgq._support.checks import moderate, numbers, vector
 from swiftgq.features.reader import FEWEST_FLAGS
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swiftgq.checks import LARGEST_VALUE
+from swiftgq._support.checks import LARGEST_VALUE
 from swiftgq.features.vector import Features
 from swiftgq.jit import inline, subroutine
 from swiftgq.jit.objects import (

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from swiftgq.checks import finite_vector, numbers, vector, whole
+from swiftgq._support.checks import finite_vector, numbers, vector, whole
 from swiftgq.features.vector import Features
 from swiftgq.jit import inline, kernel
 from swiftgq.jit.objects import FLOAT32, FLOAT64, Object, as_array, as_numbers, elements

@@ -22,8 +22,8 @@ import numpy as np
 from numba.core import bytecode, caching, compiler, serialize
 from platformdirs import user_cache_dir
 
-from swiftgq.files import replacing
-from swiftgq.identity import code_identity
+from swiftgq._support.files import replacing
+from swiftgq._support.identity import code_identity
 
 _CHECKSUM = 32  # bytes
 _CONSTANTS = (int, float, complex, str, bytes, np.generic, np.ndarray, np.dtype)

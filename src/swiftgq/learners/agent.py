@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from swiftgq.checks import LARGEST_VALUE, finite_vector, number, whole
+from swiftgq._support.checks import LARGEST_VALUE, finite_vector, number, whole
 from swiftgq.features.forms import plain
 from swiftgq.features.reader import DECLINED, Reader, held, new_reader, read, same
 from swiftgq.jit import inline, kernel

@@ -11,9 +11,9 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from swiftgq.checks import LARGEST_VALUE, flag, moderate, number, numbers, whole
-from swiftgq.errors import DivergenceError
-from swiftgq.files import Kind, read_archive, write_archive
+from swiftgq._support.checks import LARGEST_VALUE, flag, moderate, number, numbers, whole
+from swiftgq._support.errors import DivergenceError
+from swiftgq._support.files import Kind, read_archive, write_archive
 
 Arrays = dict[str, np.ndarray]
 

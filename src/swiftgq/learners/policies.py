@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from swiftgq.checks import number, vector
+from swiftgq._support.checks import number, vector
 from swiftgq.jit import generic, inline, kernel
 from swiftgq.jit.objects import FLOAT64, Entries, Object, as_array, as_number, elements
 

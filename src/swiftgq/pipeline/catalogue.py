@@ -44,7 +44,7 @@ def _verdict_page(chosen: list[Study]) -> list[Figure]:
         function=Function("swiftgq.pipeline.tabulate", "together"),
         inputs={claim.name: claim for claim in claims},
         data=(),
-        plot=Function("swiftgq.verdict_page", "plot"),
+        plot=Function("swiftgq.pipeline.verdict_page", "plot"),
         title="Which claims hold",
         source="Both papers",
         caption=lambda _: "Each claim's verdict, effect and interval.",

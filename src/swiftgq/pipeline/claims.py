@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from swiftgq import text, verdict_page
-from swiftgq.pipeline import layout
+from swiftgq._support import text
+from swiftgq.pipeline import layout, verdict_page
 from swiftgq.pipeline.catalogue import Catalogue
 from swiftgq.pipeline.store import write_bytes
 

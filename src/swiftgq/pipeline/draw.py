@@ -12,12 +12,12 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
 from swiftgq import style
+from swiftgq._support.text import PREVIEW
 from swiftgq.pipeline import Refusal, claims, layout, provenance
 from swiftgq.pipeline.catalogue import Catalogue
 from swiftgq.pipeline.config import parse
 from swiftgq.pipeline.store import read_result, write_bytes
 from swiftgq.study.declarations import Figure
-from swiftgq.text import PREVIEW
 
 DPI = 150
 SQUEEZE = 0.8  # text keeps its size until a figure is narrower than this share of its own width

@@ -7,8 +7,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from swiftgq._support.text import best_file, notices, plain
 from swiftgq.pipeline.store import read_bytes, write_bytes
-from swiftgq.text import best_file, notices, plain
 
 FILE = "README.md"
 _MARK = "; edits are overwritten. -->"

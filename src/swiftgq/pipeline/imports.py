@@ -7,7 +7,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from swiftgq.identity import closure, is_installed, source_bytes
+from swiftgq._support.identity import closure, is_installed, source_bytes
 from swiftgq.pipeline import Refusal
 
 _unchecked: dict[str, Path] = {}  # the user's modules that have been imported, with their files

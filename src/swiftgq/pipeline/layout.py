@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from swiftgq.identity import digest
+from swiftgq._support.identity import digest
 from swiftgq.pipeline import provenance
 from swiftgq.pipeline.store import RESULTS, read_result
 from swiftgq.study.declarations import Choice, Figure, Rows, Sweep, Table

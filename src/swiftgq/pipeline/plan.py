@@ -12,7 +12,7 @@ from typing import Any
 
 from snakemake.logging import logger
 
-from swiftgq.identity import digest
+from swiftgq._support.identity import digest
 from swiftgq.pipeline import Refusal, estimate, gallery, layout, provenance, publish, sweeps
 from swiftgq.pipeline.catalogue import CLAIMS, COMMANDS, Catalogue, suggestion
 from swiftgq.pipeline.config import check

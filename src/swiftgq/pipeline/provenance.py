@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from swiftgq.identity import code_identity, digest, version, versions
+from swiftgq._support.identity import code_identity, digest, version, versions
 from swiftgq.pipeline import Refusal
 
 if TYPE_CHECKING:

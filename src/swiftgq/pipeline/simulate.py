@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from swiftgq.files import write_archive
+from swiftgq._support.files import write_archive
 from swiftgq.pipeline import imports, provenance
 from swiftgq.pipeline.batch import Row, run_once, stack
 from swiftgq.pipeline.store import KIND, Order, read_order, write_order

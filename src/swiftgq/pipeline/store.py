@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from swiftgq.files import Kind, read_archive, replacing
-from swiftgq.identity import digest
+from swiftgq._support.files import Kind, read_archive, replacing
+from swiftgq._support.identity import digest
 from swiftgq.pipeline import Refusal
 
 RESULTS = Path("results")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swiftgq.files import write_archive
+from swiftgq._support.files import write_archive
 from swiftgq.pipeline import Refusal, layout, provenance, runs, sweeps
 from swiftgq.pipeline.catalogue import Catalogue
 from swiftgq.pipeline.config import parse

@@ -15,8 +15,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from swiftgq._support.text import listing
 from swiftgq.study.fields import Section
-from swiftgq.text import listing
 
 Cell = dict[str, Any]  # the keyword arguments of a simulation
 Rows = list[dict[str, Any]]  # what a choice selected

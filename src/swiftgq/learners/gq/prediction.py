@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from swiftgq.checks import number
+from swiftgq._support.checks import number
 from swiftgq.features.forms import plain
 from swiftgq.features.reader import DECLINED, Reader, held, new_reader, read
 from swiftgq.jit import kernel

@@ -10,7 +10,7 @@ from swiftgq.environments.mountain_car import MountainCar
 from swiftgq.learners.gq.agents import GQControl, Sarsa
 from swiftgq.learners.policies import EpsilonGreedy
 from swiftgq.learners.swift_sarsa.agents import SwiftSarsa, TrueOnlineSarsa
-from swiftgq.loops.control import Parts, Run
+from swiftgq.run.control import Parts, Run
 from swiftgq.seeds import Seed
 
 BINS = 20

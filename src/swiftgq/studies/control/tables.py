@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from swiftgq._support.text import listing
 from swiftgq.stats import at_edge, by_cell, columns, counts, mean_interval, stacked
 from swiftgq.studies.control.names import ALGORITHMS, PARTS, RIVALS, SWIFT, TASKS
-from swiftgq.text import listing
 from swiftgq.verdicts import REPRODUCED, judge
 
 

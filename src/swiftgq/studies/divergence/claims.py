@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pandas as pd
 
+from swiftgq._support.text import listing
 from swiftgq.stats import by_cell
 from swiftgq.studies.divergence import DOMAINS, PAPER_LAMBDA, PAPER_RATIOS, Settings
 from swiftgq.studies.prediction import NAMES
 from swiftgq.study import listed
-from swiftgq.text import listing
 from swiftgq.verdicts import (
     NOT_REPRODUCED,
     REPRODUCED,

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from swiftgq.loops.forward import forward_view, lookahead
+from swiftgq.run.forward import forward_view, lookahead
 from swiftgq.seeds import Seed
 from swiftgq.studies.prediction.simulate import learn, problem
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from swiftgq.text import html, markdown, notices
+from swiftgq._support.text import html, markdown, notices
 
 _CASES = {"I": "case_i", "II": "case_ii", "III": "case_iii"}
 _SOURCES = {"paper": "paper_", "ours": "", "our average": "average_"}

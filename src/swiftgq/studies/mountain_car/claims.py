@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 
+from swiftgq._support.text import listing
 from swiftgq.studies.mountain_car import cases
 from swiftgq.studies.mountain_car.measures import later_spreads, spreads
 from swiftgq.study import listed
-from swiftgq.text import listing
 from swiftgq.verdicts import (
     INCONCLUSIVE,
     REPRODUCED,

@@ -9,7 +9,7 @@ from swiftgq.environments.mountain_car import HIGH, LOW, N_ACTIONS, MountainCar
 from swiftgq.features.tables import TILINGS, hashed_table, tile_table
 from swiftgq.learners.gq.agents import GQControl
 from swiftgq.learners.policies import EpsilonGreedy
-from swiftgq.loops.control import Parts, Run
+from swiftgq.run.control import Parts, Run
 from swiftgq.seeds import Seed
 
 DIVERGED = 1e6  # the |δ| at which a run is flagged

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from swiftgq._support.text import listing
 from swiftgq.stats import mean_interval
 from swiftgq.studies.prediction import CRITERIA, DOMAINS, NAMES, Settings, lambdas
 from swiftgq.studies.prediction.tables import PROBLEM, logarithm, runs_of
-from swiftgq.text import listing
 from swiftgq.verdicts import REPRODUCED, Claim, Finding, estimate, judge, number
 
 MARGIN = 5  # percent

@@ -9,7 +9,7 @@ from swiftgq.environments.domains import DOMAINS, Domain
 from swiftgq.exact import LinearModel, Objective, estimate_moments
 from swiftgq.learners.gq.prediction import GQSigmaLambda
 from swiftgq.learners.traces import trace_weight
-from swiftgq.loops.prediction import Experience, experience, follow
+from swiftgq.run.prediction import Experience, experience, follow
 from swiftgq.seeds import Seed
 
 SAMPLE_STEPS = 100_000  # the longest trajectory behind the empirical A, b and M

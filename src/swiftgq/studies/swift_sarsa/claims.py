@@ -6,10 +6,10 @@ from itertools import combinations_with_replacement, groupby
 import numpy as np
 import pandas as pd
 
+from swiftgq._support.text import listing
 from swiftgq.environments.operant import BEST_REWARD
 from swiftgq.studies.swift_sarsa import comparisons
 from swiftgq.studies.swift_sarsa.comparisons import CLOSE, PAPER_OPTIMUM, UNITS, pooled, rewards
-from swiftgq.text import listing
 from swiftgq.verdicts import NO_DATA, Claim, Finding, estimate, judge, number, setting
 
 MARGIN = 1e-4  # reward a step: under 1% of the range from a random policy to the best

@@ -8,7 +8,7 @@ import numpy as np
 from swiftgq.environments.operant import OperantConditioning
 from swiftgq.learners.policies import Softmax
 from swiftgq.learners.swift_sarsa.agents import SwiftSarsa, TrueOnlineSarsa
-from swiftgq.loops.control import Parts, Run
+from swiftgq.run.control import Parts, Run
 from swiftgq.seeds import Seed
 
 STRETCHES = 60  # a lifetime is recorded in this many equal parts

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from swiftgq._support.text import listing
 from swiftgq.studies.prediction import NAMES, PAPER_LAMBDA
 from swiftgq.studies.traces import DOMAINS, TRACES
-from swiftgq.text import listing
 from swiftgq.verdicts import number
 
 CLEARLY = 0.95  # an error must be below this share of another, and surely smaller, to win

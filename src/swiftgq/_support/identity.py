@@ -20,7 +20,7 @@ from typing import NamedTuple
 from swiftgq import HOMES
 
 # These decide no number, so neither they nor what they import are hashed.
-_INERT = {"swiftgq", "swiftgq.identity", "swiftgq.jit.cache", "swiftgq.training.progress"}
+_INERT = {"swiftgq", "swiftgq._support.identity", "swiftgq.jit.cache", "swiftgq.run.progress"}
 _HINTS = {"typing", "collections.abc", "__future__"}
 
 

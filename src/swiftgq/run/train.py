@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from swiftgq.checks import number, whole
+from swiftgq._support.checks import number, whole
+from swiftgq._support.errors import DivergenceError
 from swiftgq.environments.task import Task
-from swiftgq.errors import DivergenceError
 from swiftgq.features.tiles import TileCoder
 from swiftgq.learners.agent import Agent
 from swiftgq.learners.policies import EXPLORATION_RATE, EpsilonGreedy, Softmax
-from swiftgq.loops.control import ENDLESS, Parts, Run
-from swiftgq.seeds import Seed
-from swiftgq.training.adapters import (
+from swiftgq.run.adapters import (
     GymnasiumTask,
     PythonCoder,
     PythonLearner,
     PythonPolicy,
     PythonTask,
 )
-from swiftgq.training.progress import run_with_progress
+from swiftgq.run.control import ENDLESS, Parts, Run
+from swiftgq.run.progress import run_with_progress
+from swiftgq.seeds import Seed
 
 if TYPE_CHECKING:
     import pandas as pd

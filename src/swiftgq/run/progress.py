@@ -2,7 +2,7 @@
 
 import time
 
-from swiftgq.loops.control import ENDLESS, Run
+from swiftgq.run.control import ENDLESS, Run
 
 _SECONDS = 0.1
 _DELAY = 1  # a shorter run shows no bar

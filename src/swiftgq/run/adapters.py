@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from swiftgq.checks import LARGEST_VALUE, number, vector
+from swiftgq._support.checks import LARGEST_VALUE, number, vector
+from swiftgq._support.errors import DivergenceError
 from swiftgq.environments.task import advance, reset
-from swiftgq.errors import DivergenceError
 from swiftgq.features.vector import Features
 from swiftgq.jit import kernel
 from swiftgq.jit.objects import Object, as_array, as_number, elements

@@ -15,9 +15,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from swiftgq import text
+from swiftgq._support import text
+from swiftgq._support.text import listing
 from swiftgq.style import BLUE, GREY, RED, footnote, panels
-from swiftgq.text import listing
 from swiftgq.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, number
 
 TITLE = "Which claims hold"

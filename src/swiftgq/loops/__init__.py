@@ -1,1 +1,0 @@
-"""The compiled loops, each written once for any learner and task."""

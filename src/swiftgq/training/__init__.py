@@ -1,1 +1,0 @@
-"""One call that trains any learner on any task."""
