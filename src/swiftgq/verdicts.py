@@ -1,6 +1,9 @@
-"""The rule that turns an effect into a verdict, and a verdict into words. See docs/claims.md."""
+"""A claim is a short list of tests, and one rule judges them all. See docs/claims.md."""
 
 import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,54 +11,42 @@ from numpy.typing import ArrayLike
 
 from swiftgq.stats import coverage, mean_interval, runs_needed
 
-REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
+HOLDS, FAILS, INCONCLUSIVE = "holds", "fails", "inconclusive"  # a test's outcomes
+REPRODUCED, PARTLY, NOT_REPRODUCED = "reproduced", "partly", "not reproduced"  # a claim's verdicts
+POWER_COLUMNS = ("deviation", "runs_for_margin", "runs_for_effect", "coverage")
 LEAST_RUNS = 10  # with fewer, nothing says that Student's interval suits the runs
 ROUNDING = 1e-9  # a smaller effect or spread is rounding: choose units in which real ones are not
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-class Finding(NamedTuple):
-    """An effect that is positive when the claim is true, its interval, and the verdict."""
+class Judgement(NamedTuple):
+    """An outcome, with the effect and the interval that it rests on."""
 
-    verdict: str
-    effect: float
+    outcome: str
+    effect: float  # positive when the claim is true
     low: float
     high: float
 
-    def differs_from(self, other: str) -> bool:
-        """Whether the verdict under another setting is definite, and not this one."""
-        return other not in (self.verdict, INCONCLUSIVE)
 
-    def say(self, reproduced: str, not_reproduced: str, inconclusive: str) -> str:
-        """The words that fit the verdict."""
-        words = {REPRODUCED: reproduced, NOT_REPRODUCED: not_reproduced, INCONCLUSIVE: inconclusive}
-        return words[self.verdict]
-
-
-NO_DATA = Finding(INCONCLUSIVE, math.nan, -math.inf, math.inf)
-
-
-def decide(effect: float, low: float, high: float, margin: float = 0) -> Finding:
-    """Reproduced if the interval lies above 0, and otherwise not if it lies below the margin."""
+def decide(effect: float, low: float, high: float, margin: float = 0) -> Judgement:
+    """It holds if the interval lies above 0, and otherwise fails if it lies below the margin."""
     if math.isnan(effect) or math.isnan(high - low):
-        return NO_DATA._replace(effect=float(effect))
+        return Judgement(INCONCLUSIVE, float(effect), -math.inf, math.inf)
     if low > ROUNDING:
-        verdict = REPRODUCED
+        outcome = HOLDS
+    elif high <= margin + ROUNDING:
+        outcome = FAILS
     else:
-        verdict = NOT_REPRODUCED if high <= margin + ROUNDING else INCONCLUSIVE
-    return Finding(verdict, *(0.0 if abs(x) <= ROUNDING else float(x) for x in (effect, low, high)))
-
-
-def exactly(effect: float) -> Finding:
-    """The finding for an effect that comes from algebra: its interval is a point."""
-    return decide(effect, effect, effect)
+        outcome = INCONCLUSIVE
+    rounded = (0.0 if abs(x) <= ROUNDING else float(x) for x in (effect, low, high))
+    return Judgement(outcome, *rounded)
 
 
 def _by_candidate(gains: ArrayLike) -> np.ndarray:
     return np.array(gains, float, ndmin=3)
 
 
-def judge(gains: ArrayLike, margin: float = 0, least_runs: int = LEAST_RUNS) -> Finding:
+def judge(gains: ArrayLike, margin: float = 0, least_runs: int = LEAST_RUNS) -> Judgement:
     """Does some candidate gain in every comparison? `gains` is by ([candidate,] [comparison,] run).
 
     The intervals hold all at once, so they hold for the best candidate's worst comparison. Runs
@@ -63,7 +54,7 @@ def judge(gains: ArrayLike, margin: float = 0, least_runs: int = LEAST_RUNS) -> 
     """
     gains = _by_candidate(gains)
     if not gains.size or not np.isfinite(gains).all():
-        return NO_DATA
+        return decide(math.nan, math.nan, math.nan)
     mean, low, high = mean_interval(gains, gains[..., 0].size)
     unknown = (np.ptp(gains, axis=-1) <= ROUNDING) | (gains.shape[-1] < max(least_runs, 2))
     bounds = mean, np.where(unknown, -np.inf, low), np.where(unknown, np.inf, high)
@@ -72,10 +63,10 @@ def judge(gains: ArrayLike, margin: float = 0, least_runs: int = LEAST_RUNS) -> 
 
 
 def design(gains: ArrayLike, margin: float = 0) -> dict[str, float]:
-    """What these runs, read as a pilot, say about the comparison that decides `judge`'s verdict.
+    """What these runs, read as a pilot, say about the comparison that decides `judge`'s outcome.
 
     `runs_for_margin` have 90% power to tell an effect of the margin's size from none, and
-    `runs_for_effect` to give a verdict if the effect is as seen. `coverage` is that of one
+    `runs_for_effect` to decide the test if the effect is as seen. `coverage` is that of one
     comparison's 95% interval, over resamples of these runs.
     """
     gains = _by_candidate(gains)
@@ -93,7 +84,81 @@ def design(gains: ArrayLike, margin: float = 0) -> dict[str, float]:
     }
 
 
-def number(value: float, digits: int = 2, *, signed: bool = False) -> str:
+@dataclass(frozen=True, eq=False)
+class Test:
+    """One setting or reading of a claim. Its effect is positive when the claim is true.
+
+    Give the effect in one of three ways: paired `gains`, as `judge` takes them; an `exact` number,
+    from algebra; or an `interval` (effect, low, high), with the number of `runs` behind it.
+    """
+
+    __test__ = False  # not for pytest
+
+    name: str  # an identifier, which the claim's `outcomes` refer to
+    setting: str  # a few words on what is tested, as "λ = 0.99"
+    _: KW_ONLY
+    unit: str  # what the effect measures
+    margin: float = 0  # in that unit: an effect that is surely smaller does not count
+    in_scope: bool = True  # whether the claim's own words cover it, so that it enters the verdict
+    gains: ArrayLike | None = None
+    exact: float | None = None
+    interval: Sequence[Any] | None = None
+    runs: int | None = None
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[A-Za-z]\w*", self.name, re.ASCII):
+            raise ValueError(f"a test's name must be like best_sigma, not {self.name!r}")
+        if sum(form is not None for form in (self.gains, self.exact, self.interval)) != 1:
+            raise ValueError(f"the test {self.name} needs one of gains, exact and interval")
+        if (self.interval is None) != (self.runs is None):
+            raise ValueError(f"the test {self.name} takes interval and runs together, or neither")
+        if not 0 <= self.margin < math.inf:
+            raise ValueError(f"the margin of {self.name} must be 0 or more, not {self.margin}")
+        if np.ndim(self.gains) > 3:  # type: ignore[arg-type]
+            raise ValueError(f"the gains of {self.name} must be by (candidate, comparison, run)")
+
+    def judgement(self) -> Judgement:
+        if self.gains is not None:
+            return judge(self.gains, self.margin)
+        if self.exact is not None:
+            return decide(self.exact, self.exact, self.exact, self.margin)
+        effect, low, high = map(float, () if self.interval is None else self.interval)
+        if (self.runs or 0) < LEAST_RUNS or high - low <= ROUNDING:
+            low, high = -math.inf, math.inf
+        return decide(effect, low, high, self.margin)
+
+    def row(self) -> dict[str, Any]:
+        """The test's row of claim_tests.csv. An exact effect has 0 runs."""
+        runs, power = self.runs or 0, {}
+        if self.gains is not None:
+            runs, power = _by_candidate(self.gains).shape[-1], design(self.gains, self.margin)
+        return {
+            "test": self.name,
+            "setting": self.setting,
+            "in_scope": bool(self.in_scope),
+            **self.judgement()._asdict(),
+            "margin": float(self.margin),
+            "unit": self.unit,
+            "runs": int(runs),
+            **{name: float(power.get(name, math.nan)) for name in POWER_COLUMNS},
+        }
+
+
+Claim = list[Test]  # what a claim's function returns
+
+
+def verdict_of(rows: Iterable[Mapping[Any, Any]]) -> str:
+    """A claim's verdict, from its tests' rows. Only those in scope count, and it is inconclusive
+    while one that is undecided could still change it."""
+    outcomes = {row["outcome"] for row in rows if row["in_scope"]}
+    if outcomes >= {HOLDS, FAILS}:
+        return PARTLY
+    if outcomes == {HOLDS}:
+        return REPRODUCED
+    return NOT_REPRODUCED if outcomes == {FAILS} else INCONCLUSIVE
+
+
+def format_number(value: float, digits: int = 2, *, signed: bool = False) -> str:
     """For a sentence: 0.0032, −12, 4,371 or 2.2×10²⁰, with at least `digits` significant digits."""
     if math.isnan(value):
         return "unknown"
@@ -107,68 +172,3 @@ def number(value: float, digits: int = 2, *, signed: bool = False) -> str:
     if -6 <= exponent < 6:
         return f"{sign}{abs(value):,.{max(digits - 1 - exponent, 0)}f}"
     return f"{sign}{mantissa}×10{str(exponent).translate(_RAISED)}"
-
-
-def setting(value: float) -> str:
-    """A setting, as one would write it: 0.01, 10⁻⁶ or 3×10⁻⁴."""
-    if value == 0 or 1e-3 <= abs(value) < 1e6:
-        return f"{value:,g}"
-    mantissa, _, power = f"{value:.5e}".partition("e")
-    return f"{float(mantissa):g}×10{str(int(power)).translate(_RAISED)}".removeprefix("1×")
-
-
-def estimate(finding: Finding, unit: str = "", digits: int = 2, *, signed: bool = True) -> str:
-    """+0.0032 reward a step (0.0023 to 0.0041), −3.0% (−9.5 to 3.4), or −0.69 (exact).
-
-    It takes more digits where the effect and its interval's ends would look alike.
-    """
-    _, effect, low, high = finding
-    if math.isnan(effect):
-        return "not measured"
-    if low == high:
-        interval = "exact"
-    elif math.isfinite(high - low):
-        marks = {effect, low, high}
-        while digits < 6 and len({number(mark, digits) for mark in marks}) < len(marks):
-            digits += 1
-        interval = f"{number(low, digits)} to {number(high, digits)}"
-    else:
-        interval = "no interval"
-    gap = " " if unit[:1].isalpha() else ""
-    return f"{number(effect, digits, signed=signed)}{gap}{unit} ({interval})"
-
-
-class Claim(NamedTuple):
-    """What a claim's function returns: the finding, and the words for the verdict page."""
-
-    finding: Finding
-    effect: str  # a short cell, as `estimate` gives it
-    unit: str  # what the effect measures, in a few words
-    margin: float  # in that unit: an effect that is surely smaller does not count
-    runs: int  # 0 for exact algebra
-    paper: str  # what the paper says
-    found: str  # what we found
-    where: str = ""  # where it holds, and where not
-    depends_on_settings: bool = False  # whether another setting that we ran changes the verdict
-    gains: ArrayLike = ()  # what `judge` was given, in that unit: the row then has its `design`
-
-    def row(self, name: str, claim: str) -> dict[str, Any]:
-        """The claim's row of claims.csv."""
-        verdict, effect, low, high = self.finding
-        return {
-            "id": name,
-            "claim": claim,
-            "verdict": verdict,
-            "evidence": f"{self.found} {self.where}".strip(),
-            "effect": effect,
-            "low": low,
-            "high": high,
-            "runs": self.runs,
-            "depends_on_settings": bool(self.depends_on_settings),
-            "summary": self.effect,
-            "unit": self.unit,
-            "margin": self.margin,
-            "paper": self.paper,
-            "found": self.found,
-            "where": self.where,
-        } | design(self.gains, self.margin)

@@ -16,7 +16,7 @@ from swiftgq.pipeline import Refusal, layout, provenance, runs, sweeps
 from swiftgq.pipeline.catalogue import Catalogue
 from swiftgq.pipeline.config import parse
 from swiftgq.pipeline.store import KIND, RESULTS
-from swiftgq.study.declarations import Figure, Judgement, Sweep, Table
+from swiftgq.study.declarations import ClaimTable, Figure, Sweep, Table
 from swiftgq.study.fields import DIGITS
 
 
@@ -60,11 +60,11 @@ def together(**claims: pd.DataFrame) -> pd.DataFrame:
 def _compute(table: Table, config: Any, inputs: dict[str, pd.DataFrame]) -> pd.DataFrame:
     offered = {"settings": table.study.settings_in(config), "seed": config.seed}
     result = table.function.call(offered=offered, **inputs)
-    if isinstance(table, Judgement) and hasattr(result, "row"):
+    if isinstance(table, ClaimTable) and hasattr(result, "row"):
         figure = {"figure": table.figure.name if table.figure else ""}
         return pd.DataFrame([result.row(table.name, table.statement) | figure])
-    if isinstance(table, Judgement) or not isinstance(result, pd.DataFrame):
-        wanted = "Claim" if isinstance(table, Judgement) else "DataFrame"
+    if isinstance(table, ClaimTable) or not isinstance(result, pd.DataFrame):
+        wanted = "Claim" if isinstance(table, ClaimTable) else "DataFrame"
         raise Refusal(f"{table.function} must return a {wanted}, not a {type(result).__name__}.")
     # What `groupby` puts in the index is part of the table.
     return result.reset_index([name for name in result.index.names if name and name not in result])

@@ -18,7 +18,7 @@ from matplotlib.ticker import MaxNLocator
 from swiftgq._support import text
 from swiftgq._support.text import listing
 from swiftgq.style import BLUE, GREY, RED, footnote, panels
-from swiftgq.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, number
+from swiftgq.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED, format_number
 
 TITLE = "Which claims hold"
 _COLOURS = {REPRODUCED: BLUE, NOT_REPRODUCED: RED, INCONCLUSIVE: GREY}
@@ -71,7 +71,7 @@ def _draw_effect(axes: Axes, row: Any) -> None:
     axes.plot(row.effect, 0, "o" if row.runs else "D", color=colour, mfc=face, mec=colour, ms=5)
     axes.set(xlim=(-reach, reach), ylim=(-1, 1), yticks=[])
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], symmetric=True))
-    axes.xaxis.set_major_formatter(lambda x, _: number(x, 1))
+    axes.xaxis.set_major_formatter(lambda x, _: format_number(x, 1))
     axes.tick_params(length=2, pad=1, labelsize="x-small", colors=GREY)
     axes.spines["left"].set_visible(False)
     axes.spines["bottom"].set(color=GREY, linewidth=0.5)

@@ -114,11 +114,17 @@ class Figure(Table):
 
 
 @dataclass(frozen=True, eq=False)
-class Judgement(Table):
-    """A claim, and the function that judges it. Its name is the claim's id."""
+class ClaimTable(Table):
+    """A claim, whose table has a row for each of its tests. Its name is the claim's id."""
 
     statement: str
     figure: Figure | None
+    where: str  # a sentence on where it holds
+    outcomes: Mapping[str, str]  # those that the sentence was written for, by test
+
+    def is_as_written(self, rows: Iterable[Mapping[Any, Any]]) -> bool:
+        """Whether these rows have just the tests and outcomes that `where` was written for."""
+        return {row["test"]: row["outcome"] for row in rows} == self.outcomes
 
 
 class Study:
@@ -137,7 +143,7 @@ class Study:
         self.name = self.package.rpartition(".")[2]
         self.settings, self.quick = settings, dict(quick or {})
         self.figures: list[Figure] = []
-        self.claims: list[Judgement] = []
+        self.claims: list[ClaimTable] = []
 
     @property
     def is_users(self) -> bool:
@@ -240,10 +246,22 @@ class Study:
         *,
         inputs: Inputs | None = None,
         figure: Figure | None = None,
+        where: str = "",
+        outcomes: Mapping[str, str] | None = None,
         data: Files = (),
     ) -> None:
-        """`judge` turns the inputs into a `swiftgq.verdicts.Claim`, for the verdict page."""
-        self.claims.append(Judgement(*self._table(id, judge, inputs, data), statement, figure))
+        """`judge` turns the inputs into a list of `swiftgq.verdicts.Test`.
+
+        `where` is one sentence on where the claim holds, and `outcomes` has every test's outcome
+        that it was written for. Under other outcomes or settings, the tests are shown without it.
+        """
+        outcomes = dict(outcomes or {})
+        if bool(where) != bool(outcomes):
+            raise ValueError(f"the claim {id} takes where and outcomes together, or neither")
+        if unknown := set(outcomes.values()) - {"holds", "fails", "inconclusive"}:
+            raise ValueError(f"an outcome is holds, fails or inconclusive, not {unknown.pop()!r}")
+        declared = self._table(id, judge, inputs, data)
+        self.claims.append(ClaimTable(*declared, statement, figure, where, outcomes))
 
 
 def vary(base: Cell, **grids: Iterable[Any]) -> list[Cell]:
