@@ -7,7 +7,7 @@ import pytest
 
 from swiftgq.stats import runs_needed
 from swiftgq.study import Study
-from swiftgq.outcomes import Test, decide, design, format_number, judge, verdict_of
+from swiftgq.verdicts import Test, decide, design, format_number, judge, verdict_of
 
 YES, NO, OPEN = "holds", "fails", "inconclusive"
 NOISE = np.random.default_rng(0).normal(size=40)
@@ -88,6 +88,7 @@ def test_a_row_has_the_effect_and_its_power():
         "low": pytest.approx(1 - 2.0227 / 40**0.5, abs=1e-4),
         "high": pytest.approx(1 + 2.0227 / 40**0.5, abs=1e-4),
         "margin": 0.5,
+        "least": 0,
         "unit": "reward",
         "runs": 40,
         "deviation": pytest.approx(1),
@@ -143,3 +144,11 @@ def test_a_sentence_is_tied_to_the_outcomes_that_it_was_written_for():
         assert not study.claims[0].is_as_written(rows)
     with pytest.raises(ValueError, match="where and outcomes together"):
         study.claim("X2", "It helps", "claims:helps", where="Always.")
+
+
+@pytest.mark.parametrize(("effect", "outcome"), [(6, YES), (5, OPEN), (4, NO)])
+def test_an_effect_may_have_to_pass_a_least_size(effect, outcome):
+    forms = {"gains": effect + NOISE}, {"interval": effect + np.array([0, -0.3, 0.3]), "runs": 40}
+    for form in forms:
+        judged = Test("t", "", unit="", least=5, **form).judgement()
+        assert judged[:2] == (outcome, pytest.approx(effect))

@@ -99,6 +99,7 @@ class Test:
     _: KW_ONLY
     unit: str  # what the effect measures
     margin: float = 0  # in that unit: an effect that is surely smaller does not count
+    least: float = 0  # the interval must lie above this, for a claim such as "at least tenfold"
     in_scope: bool = True  # whether the claim's own words cover it, so that it enters the verdict
     gains: ArrayLike | None = None
     exact: float | None = None
@@ -117,29 +118,38 @@ class Test:
         if np.ndim(self.gains) > 3:  # type: ignore[arg-type]
             raise ValueError(f"the gains of {self.name} must be by (candidate, comparison, run)")
 
+    def _beyond_least(self) -> tuple[np.ndarray, float]:
+        """The gains and the margin, counted from `least`."""
+        gains = _by_candidate(() if self.gains is None else self.gains)
+        return gains - self.least, max(self.margin - self.least, 0)
+
     def judgement(self) -> Judgement:
-        if self.gains is not None:
-            return judge(self.gains, self.margin)
+        gains, margin = self._beyond_least()
         if self.exact is not None:
-            return decide(self.exact, self.exact, self.exact, self.margin)
-        effect, low, high = map(float, () if self.interval is None else self.interval)
-        if (self.runs or 0) < LEAST_RUNS or high - low <= ROUNDING:
-            low, high = -math.inf, math.inf
-        return decide(effect, low, high, self.margin)
+            effect = self.exact - self.least
+            outcome, *bounds = decide(effect, effect, effect, margin)
+        elif self.interval is not None:
+            effect, low, high = np.array(self.interval, float) - self.least
+            if (self.runs or 0) < LEAST_RUNS or high - low <= ROUNDING:
+                low, high = -math.inf, math.inf
+            outcome, *bounds = decide(effect, low, high, margin)
+        else:
+            outcome, *bounds = judge(gains, margin)
+        return Judgement(outcome, *(bound + self.least for bound in bounds))
 
     def row(self) -> dict[str, Any]:
         """The test's row of claim_tests.csv. An exact effect has 0 runs."""
-        runs, power = self.runs or 0, {}
-        if self.gains is not None:
-            runs, power = _by_candidate(self.gains).shape[-1], design(self.gains, self.margin)
+        gains, margin = self._beyond_least()
+        power = design(gains, margin)
         return {
             "test": self.name,
             "setting": self.setting,
             "in_scope": bool(self.in_scope),
             **self.judgement()._asdict(),
             "margin": float(self.margin),
+            "least": float(self.least),
             "unit": self.unit,
-            "runs": int(runs),
+            "runs": int(self.runs or gains.shape[-1]),
             **{name: float(power.get(name, math.nan)) for name in POWER_COLUMNS},
         }
 
