@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 
 from swiftgq import FiniteMDP, LinearModel
-from swiftgq.environments.domains import DOMAINS
+from swiftgq.domains import domain
 from swiftgq.environments.linear_cart_pole import optimal_gain
 from swiftgq.exact import Objective, estimate_moments
 
 
 def model(name, state_only=False):
-    return LinearModel(DOMAINS[name](state_only).process)
+    return LinearModel(domain(name, state_only).process)
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def model(name, state_only=False):
     ],
 )
 def test_initial_mspbe(name, lambda_, mspbe):
-    found = model(name).objective(0, lambda_).mspbe(DOMAINS[name]().initial_weights)
+    found = model(name).objective(0, lambda_).mspbe(domain(name).initial_weights)
     assert found == pytest.approx(mspbe, rel=1e-5)
 
 
@@ -78,10 +78,10 @@ def test_sigma_has_no_effect_with_the_printed_features(name):
     np.testing.assert_allclose(exact.objective(0, 0.5).a, exact.objective(1, 0.5).a, atol=1e-9)
 
 
-@pytest.mark.parametrize("name", DOMAINS)
+@pytest.mark.parametrize("name", ["two_state", "baird", "boyan", "cart_pole"])
 def test_a_million_samples_agree_with_the_algebra(name):
-    process, rng = DOMAINS[name]().process, np.random.default_rng(0)
-    found = estimate_moments((process.sample(100_000, rng) for _ in range(10)), process.gamma, 0.5)
+    process, rng = domain(name).process, np.random.default_rng(0)
+    found = estimate_moments((process.sample(100_000, rng) for _ in range(10)), 0.5)
     expected, sampled = (LinearModel(process).objective(sigma, 0.5) for sigma in (0, 1))
     for estimate, exact in zip(found, (expected.a, sampled.a, expected.b, expected.m), strict=True):
         assert np.linalg.norm(estimate - exact) <= 0.02 * np.linalg.norm(exact)
@@ -117,7 +117,7 @@ def test_a_tabular_fixed_point_is_the_value_of_the_mixed_policy(seed, sigma, lam
         ("transitions", np.ones((4, 2, 4))),
         ("transitions", np.zeros((4, 2, 3))),
         ("rewards", np.full((4, 2), np.nan)),
-        ("features", np.ones((4, 8))),
+        ("features", np.ones((8, 4))),
         ("behaviour", np.full((4, 2), 0.4)),
         ("target", [[2, -1]] * 4),
         ("gamma", 1.5),
@@ -160,8 +160,8 @@ def test_each_traces_largest_eigenvalue_at_the_papers_lambda(name, eigenvalues):
 @pytest.mark.parametrize("trace", TRACE_WEIGHTS)
 def test_sampled_traces_agree_with_the_algebra(trace):
     """Also the two blocks of GQ's update: E[eΔᵀ] = A, and its correction's mean is Aᵀ + M."""
-    process, sigma, lambda_ = DOMAINS["boyan"]().process, 0.3, 0.5
-    phi, rewards, following, expected, terminal, pi, mu = process.sample(
+    process, sigma, lambda_ = domain("boyan").process, 0.3, 0.5
+    phi, rewards, following, expected, terminal, pi, mu, *_ = process.sample(
         100_000, np.random.default_rng(0)
     )
     kappa, traces = TRACE_WEIGHTS[trace](pi, mu), phi.copy()
@@ -199,7 +199,7 @@ def test_a_trace_without_an_analysis_is_refused(name, trace):
 
 def test_cart_poles_densities_are_those_of_its_two_policies():
     """Under μ, the ratio π/μ turns the sampled next features into the expected ones."""
-    sample = DOMAINS["cart_pole"]().process.sample(200_000, np.random.default_rng(0))
+    sample = domain("cart_pole").process.sample(200_000, np.random.default_rng(0))
     ratios = sample.next_target / sample.next_behaviour
     weighted = ratios @ sample.next_features / len(ratios)
     np.testing.assert_allclose(weighted, sample.expected_features.mean(0), rtol=0.04)

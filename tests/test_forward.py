@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from swiftgq.environments.domains import DOMAINS
+from swiftgq.domains import domain
 from swiftgq.run.forward import forward_view, lookahead
 
 
 @pytest.mark.parametrize("name", ["two_state", "boyan"])
 def test_each_step_adds_the_whole_sum_at_one_theta(name):
-    process, theta = DOMAINS[name]()
+    process, theta = domain(name).process, domain(name).initial_weights
     s = process.sample(300, np.random.default_rng(0))
     path = forward_view(s, theta, 40, gamma=0.99, lambda_=0.9, sigma=0.3, alpha=0.05)
     for k in range(40):
@@ -25,7 +25,7 @@ def test_each_step_adds_the_whole_sum_at_one_theta(name):
 
 
 def test_a_run_that_blows_up_stays_finite():
-    process, theta = DOMAINS["two_state"]()
+    process, theta = domain("two_state").process, domain("two_state").initial_weights
     sample = process.sample(3000, np.random.default_rng(0))
     path = forward_view(sample, theta, 3000, gamma=0.99, lambda_=0.99, sigma=0, alpha=10)
     assert 1e90 < abs(path[-1]).max() < 1e110

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from literal import LiteralGQ
 
 from swiftgq import GQSigmaLambda, LinearModel
-from swiftgq.environments.domains import two_state
+from swiftgq.domains import two_state
 
 
 @given(

@@ -10,6 +10,7 @@ LAYERS = [
     "pipeline",
     "studies",
     "study style stats verdicts",
+    "domains",
     "gym exact",
     "run",
     "learners environments",

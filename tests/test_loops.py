@@ -16,7 +16,7 @@ from swiftgq import (
     epsilon_greedy,
     softmax,
 )
-from swiftgq.environments.domains import DOMAINS
+from swiftgq.domains import domain
 from swiftgq.environments.mountain_car import HIGH, LOW, move
 from swiftgq.features.tables import hashed_table, tile_table
 from swiftgq.features.vector import Features, encode
@@ -160,9 +160,12 @@ def test_a_new_learner_and_task_need_no_edit_to_the_loop():
     assert returns.mean() == pytest.approx(0.9, abs=0.01)
 
 
-@pytest.mark.parametrize("name", DOMAINS)
+@pytest.mark.parametrize("name", ["two_state", "baird", "boyan", "cart_pole"])
 def test_the_prediction_loop_is_the_papers_update(name):
-    (process, start), rng = DOMAINS[name](), np.random.default_rng(0)
+    (process, start), rng = (
+        (domain(name).process, domain(name).initial_weights),
+        np.random.default_rng(0),
+    )
     sample, (sigmas, kappas, slower, faster) = process.sample(500, rng), rng.random((4, 500))
     rates = {"gamma": process.gamma, "lambda_": 0.5, "alpha": 0.002, "beta": 0.001}
     paper = LiteralGQ(start, **rates)
@@ -184,7 +187,7 @@ def test_the_prediction_loop_is_the_papers_update(name):
 
 
 def test_a_prediction_run_whose_second_weights_overflow_is_flagged_and_finite():
-    process, start = DOMAINS["boyan"]()
+    process, start = domain("boyan").process, domain("boyan").initial_weights
     learner = GQSigmaLambda(len(start), lambda_=1, alpha=0.1, beta=10, sigma=1)
     seen = experience(process.sample(10_000, SEED.generator()))
     weights, diverged = follow(learner, seen, np.arange(0, 10_001, 100))

@@ -17,7 +17,7 @@ from swiftgq import (
     TileCoder,
     train,
 )
-from swiftgq.environments.domains import two_state
+from swiftgq.domains import two_state
 from swiftgq.run.prediction import experience, follow
 
 NAMES = (
@@ -55,7 +55,7 @@ def test_the_defaults_predict_with_25_000_active_features(kind):
 @pytest.mark.parametrize(("lambda_", "largest"), [(0, 0.01), (0.5, 0.5), (0.9, 2), (0.99, 2)])
 def test_gqs_defaults_converge_on_the_counterexample(lambda_, largest):
     """With long traces one direction hardly affects the MSPBE, and ‖θ‖ leaves it slowly."""
-    process, start = two_state()
+    process, start = two_state().process, two_state().initial_weights
     objective = swiftgq.LinearModel(process).objective(0, lambda_)
     for seed in range(100, 105):
         learner = GQSigmaLambda(2, sigma=0, lambda_=lambda_, initial_weights=start)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from swiftgq.environments.finite import FiniteMDP
     from swiftgq.environments.mountain_car import MountainCar
     from swiftgq.environments.operant import OperantConditioning
+    from swiftgq.environments.transitions import Transitions
     from swiftgq.exact import LinearModel
     from swiftgq.features.tiles import TileCoder
     from swiftgq.learners.gq.agents import (
@@ -44,6 +45,7 @@ HOMES = {
     "Sarsa": "swiftgq.learners.gq.agents",
     "SwiftSarsa": "swiftgq.learners.swift_sarsa.agents",
     "TileCoder": "swiftgq.features.tiles",
+    "Transitions": "swiftgq.environments.transitions",
     "TreeBackup": "swiftgq.learners.gq.agents",
     "TrueOnlineSarsa": "swiftgq.learners.swift_sarsa.agents",
     "WatkinsQ": "swiftgq.learners.gq.agents",
@@ -68,6 +70,7 @@ __all__ = [
     "Sarsa",
     "SwiftSarsa",
     "TileCoder",
+    "Transitions",
     "TreeBackup",
     "TrueOnlineSarsa",
     "WatkinsQ",

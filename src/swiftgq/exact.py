@@ -9,21 +9,16 @@ P^κ is P^μ with each next pair weighted by the trace's κ. See docs/exact.md.
 import math
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from swiftgq.environments.transitions import Operators, Transitions
+from swiftgq.environments.transitions import Process, Transitions
 from swiftgq.jit import kernel
 from swiftgq.learners.traces import trace_weight
 
 MAX_PATH = 10**8  # the numbers in an expected path
 _ROUNDING = 1e-12  # of a matrix's largest eigenvalue: a smaller one is 0
-
-
-class Process(Protocol):
-    def operators(self) -> Operators: ...
 
 
 def _rows(weights: ArrayLike, length: int) -> np.ndarray:
@@ -177,11 +172,11 @@ class LinearModel:
         for name, value in ("sigma", sigma), ("lambda_", lambda_):
             if not 0 <= value <= 1:
                 raise ValueError(f"{name} must be from 0 to 1, not {value}")
-        phi, xi, behaviour, target, rewards, gamma, _ = self._operators
+        phi, xi, behaviour, target, rewards, _ = self._operators
         carried = behaviour * self._trace_weights(trace)
-        traces = _discounted_sum(lambda_ * gamma * carried.T, xi @ phi).T
+        traces = _discounted_sum(lambda_ * carried.T, xi @ phi).T
         mixed = sigma * behaviour + (1 - sigma) * target
-        return Objective(traces @ (gamma * mixed @ phi - phi), traces @ rewards, phi.T @ xi @ phi)
+        return Objective(traces @ (mixed @ phi - phi), traces @ rewards, phi.T @ xi @ phi)
 
     def _trace_weights(self, trace: str) -> np.ndarray | float:
         """κ of each pair."""
@@ -195,9 +190,7 @@ class LinearModel:
     @cached_property
     def target_values(self) -> np.ndarray:
         """q^π, flat over (state, action)."""
-        return _discounted_sum(
-            self._operators.gamma * self._operators.target, self._operators.rewards
-        )
+        return _discounted_sum(self._operators.target, self._operators.rewards)
 
     def rmsve(self, weights: ArrayLike) -> np.ndarray:
         """‖Φθ − q^π‖ under the behaviour policy's distribution, of θ or of each row of θs."""
@@ -221,14 +214,14 @@ def _accumulate(traces: np.ndarray, decays: np.ndarray) -> None:
             traces[t, i] += decays[t - 1] * traces[t - 1, i]
 
 
-def estimate_moments(
-    samples: Iterable[Transitions], gamma: float, lambda_: float
-) -> list[np.ndarray]:
+def estimate_moments(samples: Iterable[Transitions], lambda_: float) -> list[np.ndarray]:
     """The paper's empirical Â for σ = 0, Â for σ = 1, b̂ and M̂, over samples of equal length."""
     means = []
-    for phi, rewards, following, expected, terminal, *_ in samples:
+    for sample in samples:
+        phi, gamma = sample.features, sample.discounts[:, None]
         traces = np.array(phi, order="C")
-        _accumulate(traces, gamma * lambda_ * ~terminal)
-        terms = gamma * expected - phi, gamma * following - phi, rewards
+        _accumulate(traces, lambda_ * sample.discounts)
+        expected, sampled = gamma * sample.expected_features, gamma * sample.next_features
+        terms = expected - phi, sampled - phi, sample.rewards
         means.append([*(traces.T @ term / len(phi) for term in terms), phi.T @ phi / len(phi)])
     return [np.mean(moment, axis=0) for moment in zip(*means, strict=True)]

@@ -6,7 +6,7 @@ from literal import LiteralGQ
 from made_up_runs import claim_of, computed, made_up, words
 
 from swiftgq import LinearModel
-from swiftgq.environments.domains import DOMAINS
+from swiftgq.domains import domain
 from swiftgq.seeds import Seed
 from swiftgq.studies import prediction
 from swiftgq.studies.prediction import Settings, simulate, study
@@ -24,10 +24,10 @@ SETTINGS = Settings(
 )
 
 
-@pytest.mark.parametrize("name", DOMAINS)
+@pytest.mark.parametrize("name", ["two_state", "baird", "boyan", "cart_pole"])
 def test_a_run_is_the_papers_update(name):
     result = simulate.run(SEED, **CELL | {"domain": name})
-    process, start = DOMAINS[name]()
+    process, start = domain(name).process, domain(name).initial_weights
     paper = LiteralGQ(start, gamma=process.gamma, lambda_=0.5, alpha=0.002, beta=0.001)
     sigmas, path = (0.3 + 0.2 * SEED.generator(1).standard_normal(1000)).clip(0, 1), [start]
     sample = process.sample(1000, SEED.generator(0))

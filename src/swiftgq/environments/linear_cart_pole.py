@@ -45,7 +45,7 @@ def _add_dynamics(closed_loop: np.ndarray, x: np.ndarray) -> None:
                 x[t, i] += closed_loop[i, j] * x[t - 1, j]
 
 
-class CartPole:
+class LinearCartPole:
     """φ = (1, s₁², …, s₄², a²), each square divided by its stationary standard deviation."""
 
     gamma = GAMMA
@@ -63,10 +63,10 @@ class CartPole:
         return STATE_NOISE * np.outer(push, push) + np.diag([0, 0, 0, 0, action_noise])
 
     def _expectation(self, action_noise: float) -> np.ndarray:
-        """Maps a function's coefficients over ψ to those of its expectation one step on."""
+        """Maps a function's coefficients over ψ to those of its discounted mean one step on."""
         operator = block_diag(1, np.kron(self._closed_loop, self._closed_loop).T)
         operator[0, 1:] = self._noise(action_noise).ravel()
-        return operator
+        return GAMMA * operator
 
     def operators(self) -> Operators:
         c = self._covariance
@@ -76,7 +76,7 @@ class CartPole:
         squares = np.eye(26)[:, 1::6]
         features = np.column_stack([np.eye(26)[:, 0], squares * self._scales])[:, : self.n_features]
         behaviour, target = self._expectation(BEHAVIOUR_NOISE), self._expectation(TARGET_NOISE)
-        return Operators(features, moments, behaviour, target, -squares @ COSTS, GAMMA, None)
+        return Operators(features, moments, behaviour, target, -squares @ COSTS, None)
 
     def _features(self, squares: np.ndarray) -> np.ndarray:
         return np.column_stack([np.ones(len(squares)), squares * self._scales])[
@@ -93,12 +93,16 @@ class CartPole:
         squares = x**2
         expected = np.column_stack([squares[:, :4], (x[:, 4] - exploration) ** 2 + TARGET_NOISE])
         phi = self._features(squares)
+        target, behaviour = (_density(exploration, v) for v in (TARGET_NOISE, BEHAVIOUR_NOISE))
         return Transitions(
             features=phi[:-1],
             rewards=-(squares[:-1] * COSTS).sum(1),
             next_features=phi[1:],
             expected_features=self._features(expected)[1:],
             terminal=np.zeros(steps, bool),
-            next_target=_density(exploration[1:], TARGET_NOISE),
-            next_behaviour=_density(exploration[1:], BEHAVIOUR_NOISE),
+            next_target=target[1:],
+            next_behaviour=behaviour[1:],
+            target=target[:-1],
+            behaviour=behaviour[:-1],
+            discounts=np.full(steps, GAMMA),
         )

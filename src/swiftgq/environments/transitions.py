@@ -1,6 +1,6 @@
 """What a prediction domain offers: sampled transitions, and the operators behind exact analysis."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,6 +15,14 @@ class Transitions(NamedTuple):
     terminal: np.ndarray
     next_target: np.ndarray  # π(A′|S′): a probability or a density, and 1 where an episode ends
     next_behaviour: np.ndarray  # μ(A′|S′), likewise
+    target: np.ndarray  # π(A|S)
+    behaviour: np.ndarray  # μ(A|S)
+    discounts: np.ndarray  # γ(S′), and 0 where an episode ends
+
+    @property
+    def ratios(self) -> np.ndarray:
+        """ρ = π(A|S)/μ(A|S)."""
+        return self.target / self.behaviour
 
 
 class Operators(NamedTuple):
@@ -25,8 +33,18 @@ class Operators(NamedTuple):
 
     features: np.ndarray  # Φ, (basis, p)
     weighting: np.ndarray  # Ξ: the basis' second moments under the behaviour policy
-    behaviour: np.ndarray  # P^μ
-    target: np.ndarray  # P^π
+    behaviour: np.ndarray  # P^μΓ: one discounted step
+    target: np.ndarray  # P^πΓ
     rewards: np.ndarray
-    gamma: float
     probabilities: tuple[np.ndarray, np.ndarray] | None  # π and μ of each pair, in a finite MDP
+
+
+class Process(Protocol):
+    """A `FiniteMDP`, or the linear cart-pole."""
+
+    @property
+    def gamma(self) -> float | np.ndarray: ...
+
+    def operators(self) -> Operators: ...
+
+    def sample(self, steps: int, rng: np.random.Generator) -> Transitions: ...

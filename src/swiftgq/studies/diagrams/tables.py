@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swiftgq.environments import domains
+from swiftgq import domains
 
 
 def _edges(mdp: Any) -> pd.DataFrame:

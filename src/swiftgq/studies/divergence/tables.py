@@ -46,9 +46,9 @@ def _norm(cell: pd.DataFrame, quantity: str = "norm") -> pd.DataFrame:
 def _expected(cell: pd.DataFrame, alpha: Any, beta: Any = 0) -> np.ndarray:
     """The exact path of the expected update, at the cell's recorded steps, by (weight, step)."""
     first = cell.iloc[0]
-    domain, model = problem(first["domain"])
+    (_, start), model = problem(first["domain"])
     objective = model.objective(first["sigma"], first["lambda_"])
-    path = objective.expected_path(domain.initial_weights, first["steps"], alpha, beta)
+    path = objective.expected_path(start, first["steps"], alpha, beta)
     return np.where(abs(path) < 1e100, path, np.nan)[first["step"]].T
 
 

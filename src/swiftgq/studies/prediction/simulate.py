@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from swiftgq.environments.domains import DOMAINS, Domain
+from swiftgq import domains
 from swiftgq.exact import LinearModel, Objective, estimate_moments
 from swiftgq.learners.gq.prediction import GQSigmaLambda
 from swiftgq.learners.traces import trace_weight
@@ -15,10 +15,9 @@ from swiftgq.seeds import Seed
 SAMPLE_STEPS = 100_000  # the longest trajectory behind the empirical A, b and M
 
 
-@cache
-def problem(name: str, state_only: bool = False) -> tuple[Domain, LinearModel]:
-    domain = DOMAINS[name](state_only)
-    return domain, LinearModel(domain.process)
+def problem(name: str, state_only: bool = False) -> tuple[Any, LinearModel]:
+    domain = domains.domain(name, state_only)
+    return (domain.process, domain.initial_weights), domain.model
 
 
 @cache
@@ -32,16 +31,16 @@ def time_average(errors: np.ndarray, step: np.ndarray) -> float:
     return float(np.trapezoid(errors, step) / (step[-1] - step[0]))
 
 
-@lru_cache(maxsize=len(DOMAINS))
+@lru_cache(maxsize=4)
 def _seen(
     seed: Seed, name: str, state_only: bool, steps: int
 ) -> tuple[Experience, np.ndarray, np.ndarray]:
     """What the behaviour policy sees does not depend on the learner, so settings share it."""
-    sample = problem(name, state_only)[0].process.sample(steps, seed.generator(0))
+    sample = problem(name, state_only)[0][0].sample(steps, seed.generator(0))
     return experience(sample), sample.next_target, sample.next_behaviour
 
 
-@lru_cache(maxsize=len(DOMAINS))
+@lru_cache(maxsize=4)
 def _noise(seed: Seed, steps: int) -> np.ndarray:
     return seed.generator(1).standard_normal(steps)
 
@@ -75,10 +74,10 @@ def learn(
 def _moments(
     seed: int, name: str, state_only: bool, lambda_: float, steps: int
 ) -> list[np.ndarray]:
-    process = problem(name, state_only)[0].process
+    process = problem(name, state_only)[0][0]
     rng, n_samples = Seed(seed, False, 0).generator(2), -(-steps // SAMPLE_STEPS)
     samples = (process.sample(steps // n_samples, rng) for _ in range(n_samples))
-    return estimate_moments(samples, process.gamma, lambda_)
+    return estimate_moments(samples, lambda_)
 
 
 @cache
