@@ -1,24 +1,46 @@
-"""The expected behaviour of Q(σ,λ) and GQ(σ,λ) with linear features, by linear algebra.
+"""The expected behaviour of linear off-policy learners, by linear algebra. See docs/exact.md.
 
-A_σ = ΦᵀΞ(I − γλP^κ)⁻¹(γ(σP^μ + (1 − σ)P^π) − I)Φ        M = ΦᵀΞΦ
-b = ΦᵀΞ(I − γλP^κ)⁻¹r                                    MSPBE = ½(A_σθ + b)ᵀM⁺(A_σθ + b)
+Each has the expected update Aθ + b. With Z the mean of its trace, by state or by pair,
 
-P^κ is P^μ with each next pair weighted by the trace's κ. See docs/exact.md.
+    A = Zᵀ(PΓ − I)Φ        b = Zᵀr        Z = (I − λ(P^κΓ)ᵀ)⁻¹ΞΦ        M = ΦᵀΞΦ
+
+P follows the policy that is evaluated. P^κ follows μ, with each action weighted by the trace's κ.
 """
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from swiftgq.environments.transitions import Process, Transitions
+from swiftgq._support.checks import number, whole
+from swiftgq.environments.finite import FiniteMDP
+from swiftgq.environments.transitions import Operators, Process, Transitions
 from swiftgq.jit import kernel
 from swiftgq.learners.traces import trace_weight
 
 MAX_PATH = 10**8  # the numbers in an expected path
 _ROUNDING = 1e-12  # of a matrix's largest eigenvalue: a smaller one is 0
+_TRACES = {  # the κ of each algorithm for state values
+    "td": "importance",
+    "gtd": "importance",
+    "tdrc": "importance",
+    "emphatic_td": "importance",
+    "v_trace": "retrace",
+    "tree_backup": "tree_backup",
+}
+
+
+class _Values(NamedTuple):
+    """The target policy's values as the features see them: by state, or by pair."""
+
+    features: np.ndarray
+    weighting: np.ndarray
+    step: np.ndarray  # P^πΓ
+    rewards: np.ndarray
 
 
 def _rows(weights: ArrayLike, length: int) -> np.ndarray:
@@ -52,7 +74,7 @@ def _iterate(
 
 
 class Objective:
-    """A, b and M for one σ, λ and trace. The semi-gradient method's expected update is Aθ + b."""
+    """A, b and M of one algorithm. The semi-gradient method's expected update is Aθ + b."""
 
     def __init__(self, a: np.ndarray, b: np.ndarray, m: np.ndarray) -> None:
         self.a, self.b, self.m = a, b, m
@@ -69,6 +91,8 @@ class Objective:
     @property
     def fixed_point(self) -> np.ndarray:
         """The θ with Aθ + b = 0, in the range of M."""
+        if np.linalg.matrix_rank(self._a) < len(self._a):
+            raise ValueError("there is no single fixed point, because A is singular")
         return self._range @ np.linalg.solve(self._a, -self._range.T @ self.b)
 
     @property
@@ -97,16 +121,13 @@ class Objective:
         """Whether θᵀAθ < 0 for every θ in the range of M. That is enough for stability."""
         return self.max_symmetric_eigenvalue < 0
 
-    def gq_max_eigenvalue(self, step_size_ratio: float) -> float:
+    def gq_max_eigenvalue(self, step_size_ratio: float, regularization: float = 0) -> float:
         """The largest real part among the eigenvalues of GQ's expected update of (θ, ω), at
-        η = β/α. At η = 0, ω stays 0 and GQ is the semi-gradient method."""
-        if not 0 <= step_size_ratio < math.inf:
-            raise ValueError(
-                f"step_size_ratio must be finite and at least 0, not {step_size_ratio}"
-            )
-        if step_size_ratio == 0:
+        η = β/α. At η = 0, ω stays 0 and GQ is the semi-gradient method. `regularization` is
+        TDRC's decay of ω."""
+        if number("step_size_ratio", step_size_ratio, 0) == 0:
             return self.max_eigenvalue
-        update = _gq_update(self._a, np.diag(self._scales))
+        update = _gq_update(self._a, np.diag(self._scales), regularization)
         update[len(self._a) :] *= step_size_ratio
         return _largest_real_part(np.linalg.eigvals(update))
 
@@ -134,7 +155,12 @@ class Objective:
         return float(high)
 
     def expected_path(
-        self, initial_weights: ArrayLike, steps: int, alpha: ArrayLike, beta: ArrayLike = 0
+        self,
+        initial_weights: ArrayLike,
+        steps: int,
+        alpha: ArrayLike,
+        beta: ArrayLike = 0,
+        regularization: float = 0,
     ) -> np.ndarray:
         """θ after 0, 1, …, `steps` expected updates, by row. With β = 0 it is the semi-gradient
         method's. A step size is one number, or one for each step. Overflow gives inf or NaN."""
@@ -142,61 +168,154 @@ class Objective:
         start = _rows(initial_weights, p)
         if start.ndim != 1:
             raise ValueError(f"initial_weights must be {p} numbers, not of shape {start.shape}")
-        if not (0 <= steps <= MAX_PATH // p and steps == int(steps)):
-            raise ValueError(f"steps must be a whole number from 0 to {MAX_PATH // p:,}")
-        rates = np.empty((int(steps), 2))
+        rates = np.empty((whole("steps", steps, 0, MAX_PATH // p), 2))
         for column, name, given in zip(rates.T, ("alpha", "beta"), (alpha, beta), strict=True):
             rate = np.asarray(given, np.float64)
             if rate.shape not in ((), column.shape) or not ((rate >= 0) & (rate < np.inf)).all():
                 raise ValueError(f"{name} must be 1 or {steps} finite numbers, each at least 0")
             column[:] = rate
-        update = np.column_stack([_gq_update(self.a, self.m), np.tile(self.b, 2)])
+        update = np.column_stack([_gq_update(self.a, self.m, regularization), np.tile(self.b, 2)])
         path = np.tile(start, (len(rates) + 1, 1))
         _iterate(update, rates, np.concatenate([start, np.zeros(p), [1]]), np.empty(2 * p), path)
         return path
 
 
-def _gq_update(a: np.ndarray, m: np.ndarray) -> np.ndarray:
+def _gq_update(a: np.ndarray, m: np.ndarray, regularization: float) -> np.ndarray:
     """The matrix of GQ's expected update of (θ, ω), before the step sizes α and β."""
-    return np.block([[a, -a.T - m], [a, -m]])
+    decay = number("regularization", regularization, 0) * np.eye(len(m))
+    return np.block([[a, -a.T - m], [a, -m - decay]])
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """What one algorithm for state values does in expectation."""
+
+    model: "LinearModel"
+    objective: Objective
+    step_size_ratio: float  # β/α, which is 0 without a gradient correction
+    regularization: float
+
+    @property
+    def fixed_point(self) -> np.ndarray:
+        return self.objective.fixed_point
+
+    @property
+    def rmsve(self) -> float:
+        """The value error of the fixed point."""
+        return float(self.model.rmsve(self.fixed_point))
+
+    @property
+    def max_eigenvalue(self) -> float:
+        """The largest real part among the eigenvalues of the expected update."""
+        return self.objective.gq_max_eigenvalue(self.step_size_ratio, self.regularization)
+
+    @property
+    def stable(self) -> bool:
+        """Whether the expected update reaches the fixed point, for small step sizes."""
+        return self.max_eigenvalue < 0
+
+    def expected_path(self, initial_weights: ArrayLike, steps: int, alpha: ArrayLike) -> np.ndarray:
+        """The weights after 0, 1, …, `steps` expected updates, by row."""
+        beta = self.step_size_ratio * np.asarray(alpha, np.float64)
+        return self.objective.expected_path(
+            initial_weights, steps, alpha, beta, self.regularization
+        )
 
 
 class LinearModel:
-    """The exact analysis of a `FiniteMDP`."""
+    """The exact analysis of a `FiniteMDP`, or of the linear cart-pole."""
 
     def __init__(self, process: Process) -> None:
-        self._operators = process.operators()
+        self._process = process
+        if isinstance(process, FiniteMDP) and process.by_state:
+            self._estimated = _Values(
+                process.features,
+                np.diag(process.visits),
+                process.step(process.target),
+                (process.target * process.mean_rewards).sum(1),
+            )
+        else:
+            phi, xi, _, target, rewards, _ = self._operators
+            self._estimated = _Values(phi, xi, target, rewards)
+
+    @cached_property
+    def _operators(self) -> Operators:
+        return self._process.operators()
+
+    @cached_property
+    def target_values(self) -> np.ndarray:
+        """v^π if the features are by state. Otherwise q^π, flat over (state, action)."""
+        return _discounted_sum(self._estimated.step, self._estimated.rewards)
+
+    def rmsve(self, weights: ArrayLike) -> np.ndarray:
+        """The distance to `target_values` under μ's visits, of θ or of each row of θs."""
+        phi, xi, _, _ = self._estimated
+        errors = _rows(weights, phi.shape[1]) @ phi.T - self.target_values
+        return np.sqrt((errors @ xi * errors).sum(-1).clip(0))
 
     def objective(self, sigma: float, lambda_: float, trace: str = "none") -> Objective:
-        """`trace` is "none" (the paper's), "tree_backup", "retrace" or "importance"."""
-        for name, value in ("sigma", sigma), ("lambda_", lambda_):
-            if not 0 <= value <= 1:
-                raise ValueError(f"{name} must be from 0 to 1, not {value}")
-        phi, xi, behaviour, target, rewards, _ = self._operators
-        carried = behaviour * self._trace_weights(trace)
+        """Of Q(σ,λ) and GQ(σ,λ), which learn action values. `trace` is "none" (the paper's),
+        "tree_backup", "retrace" or "importance"."""
+        sigma, lambda_ = number("sigma", sigma, 0, 1), number("lambda_", lambda_, 0, 1)
+        phi, xi, behaviour, target, rewards, probabilities = self._operators
+        if probabilities is None and trace != "none":
+            raise ValueError(f"trace must be 'none' except in a finite MDP, not {trace!r}")
+        carried = behaviour * trace_weight(trace, *probabilities) if probabilities else behaviour
         traces = _discounted_sum(lambda_ * carried.T, xi @ phi).T
         mixed = sigma * behaviour + (1 - sigma) * target
         return Objective(traces @ (mixed @ phi - phi), traces @ rewards, phi.T @ xi @ phi)
 
-    def _trace_weights(self, trace: str) -> np.ndarray | float:
-        """κ of each pair."""
-        if self._operators.probabilities is None:
-            if trace != "none":
-                raise ValueError(f"trace must be 'none' except in a finite MDP, not {trace!r}")
-            return 1.0
-        target, behaviour = self._operators.probabilities
-        return trace_weight(trace, target, np.where(behaviour > 0, behaviour, 1))  # 0: never taken
+    def analyse(
+        self,
+        algorithm: str,
+        lambda_: float,
+        *,
+        step_size_ratio: float | None = None,
+        regularization: float | None = None,
+    ) -> Analysis:
+        """Of "td", "gtd", "tdrc", "emphatic_td", "v_trace" or "tree_backup", which learn state
+        values. GTD and TDRC take β/α, and TDRC its `regularization`: each is 1 by default."""
+        if algorithm not in _TRACES:
+            raise ValueError(f"algorithm must be one of {', '.join(_TRACES)}, not {algorithm!r}")
+        return Analysis(
+            self,
+            self._state_objective(algorithm, number("lambda_", lambda_, 0, 1)),
+            _setting("step_size_ratio", step_size_ratio, algorithm, ("gtd", "tdrc")),
+            _setting("regularization", regularization, algorithm, ("tdrc",)),
+        )
 
-    @cached_property
-    def target_values(self) -> np.ndarray:
-        """q^π, flat over (state, action)."""
-        return _discounted_sum(self._operators.target, self._operators.rewards)
+    def _state_objective(self, algorithm: str, lambda_: float) -> Objective:
+        mdp = self._process
+        if not (isinstance(mdp, FiniteMDP) and mdp.by_state):
+            raise ValueError(
+                f"{algorithm} learns state values, so it needs a FiniteMDP with features[s, :]. "
+                "For action values, call `objective`"
+            )
+        unseen = (mdp.target > 0) & (mdp.behaviour == 0) & (mdp.visits > 0)[:, None]
+        if unseen.any():
+            state, action = np.argwhere(unseen)[0]
+            raise ValueError(
+                f"behaviour never takes action {action} in state {state}, but the target does: "
+                "importance ratios cannot correct for that"
+            )
+        phi, xi, step, rewards = self._estimated
+        emphasis = mdp.visits
+        if algorithm == "emphatic_td":
+            follow_on = _discounted_sum(step.T, mdp.visits)
+            emphasis = lambda_ * mdp.visits + (1 - lambda_) * follow_on
+        kappa = trace_weight(_TRACES[algorithm], mdp.target, mdp.behaviour)
+        carried = mdp.step(mdp.behaviour * kappa)
+        traces = _discounted_sum(lambda_ * carried.T, emphasis[:, None] * phi).T
+        return Objective(traces @ (step @ phi - phi), traces @ rewards, phi.T @ xi @ phi)
 
-    def rmsve(self, weights: ArrayLike) -> np.ndarray:
-        """‖Φθ − q^π‖ under the behaviour policy's distribution, of θ or of each row of θs."""
-        phi, xi = self._operators[:2]
-        errors = _rows(weights, phi.shape[1]) @ phi.T - self.target_values
-        return np.sqrt((errors @ xi * errors).sum(-1).clip(0))
+
+def _setting(name: str, value: float | None, algorithm: str, owners: tuple[str, ...]) -> float:
+    """1 by default for the algorithms that have this setting, and 0 for the others."""
+    if algorithm in owners:
+        return 1.0 if value is None else number(name, value, 0)
+    if value is not None:
+        raise ValueError(f"{name} is a setting of {' and '.join(owners)}, not of {algorithm}")
+    return 0.0
 
 
 def _discounted_sum(step: np.ndarray, terms: np.ndarray) -> np.ndarray:

@@ -138,13 +138,16 @@ class FiniteMDP:
         """The share of the behaviour policy's steps that is spent in each state."""
         chain, n = np.einsum("sa,sat->st", self.behaviour, self.transitions), len(self.start)
         restarting = chain + np.outer(1 - chain.sum(1), self.start)
-        system = (
-            np.eye(n) - restarting.T + 1
-        )  # dᵀ(I − P + 11ᵀ) = 1ᵀ has one solution if d is unique
+        # dᵀ(I − P + 11ᵀ) = 1ᵀ has one solution only if the stationary d is unique.
+        system = np.eye(n) - restarting.T + 1
         if not np.linalg.cond(system, 1) < 1e13:
             raise ValueError("behaviour has no unique stationary distribution on these transitions")
         visits = np.linalg.solve(system, np.ones(n))
         return np.where(visits > 1e-14, visits, 0)
+
+    def step(self, policy: np.ndarray) -> np.ndarray:
+        """PΓ from state to state, with the actions weighted by `policy[s, a]`."""
+        return np.einsum("sa,sat,t->st", policy, self.transitions, self.discounts)
 
     def _chain(self, policy: np.ndarray) -> np.ndarray:
         """The next pair's probabilities from each pair and, in a last row, from the start."""
