@@ -178,7 +178,7 @@ def test_any_input_is_refused_by_name_or_read_as_python_alone_reads_it(features)
     except (TypeError, ValueError) as error:
         assert "features" in str(error)
     else:
-        plain = learner._plain("features", features)
+        plain = learner._readable("features", features)
         dense = np.bincount(*plain, minlength=6) if isinstance(plain, tuple) else plain.ravel()
         assert found == pytest.approx(
             dense @ learner.weights, abs=1e-9 * abs(dense) @ learner.weights

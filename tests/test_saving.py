@@ -12,9 +12,9 @@ from learners import control, gq, run_python, same, swift, teach
 from literal import LiteralSwiftSarsa
 from test_swift_sarsa import FORMAT_1_CASES, stream
 
+import swiftgq
 from swiftgq import DivergenceError, GQSigmaLambda, SwiftSarsa
-from swiftgq._support.files import Kind
-from swiftgq.learners.learner import _checksum
+from swiftgq.learners.learner import checksum
 from workflow import ROOT
 
 both = pytest.mark.parametrize("make", [swift, gq, control])
@@ -42,6 +42,17 @@ def test_files_of_format_1_open_and_continue(make):
     np.testing.assert_allclose(teach(learner, 50, 1).weights, expected, atol=1e-3)
 
 
+@pytest.mark.parametrize(
+    "name", ["SwiftSarsa", "TrueOnlineSarsa", "Sarsa", "GQControl", "GQSigmaLambda"]
+)
+def test_files_of_format_2_go_on_as_they_would_have(name):
+    """Version 0.2.0 saved each default learner after `teach(learner, 100)`, and then its weights
+    after `teach(learner, 100, 1)`."""
+    learner = getattr(swiftgq, name).load(ROOT / f"tests/data/{name}-format-2.npz")
+    expected = np.load(ROOT / "tests/data/weights-after-format-2.npz")[name]
+    np.testing.assert_allclose(teach(learner, 100, 1).weights, expected, atol=1e-5)
+
+
 def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     path = tmp_path / "agent.npz"
     teach(swift(), 10).save(path)
@@ -66,7 +77,7 @@ def test_the_wrong_file_is_refused_by_name(tmp_path, monkeypatch):
         with pytest.raises(ValueError, match=r"agent\.npz is damaged"):
             GQSigmaLambda.load(path)
     with monkeypatch.context() as patch:
-        patch.setattr(GQSigmaLambda, "_KIND", Kind("GQSigmaLambda", 3))
+        patch.setattr("swiftgq.learners.learner.FORMAT", 4)
         gq().save(path)
     with pytest.raises(ValueError, match="newer swiftgq"):
         GQSigmaLambda.load(path)
@@ -141,7 +152,7 @@ def resaved(source, path, change, *, sign=False):
     about = json.loads(arrays.pop("about").item())
     change(about, arrays)
     if sign:
-        about["checksum"] = _checksum(about["settings"], arrays)
+        about["checksum"] = checksum(about, arrays)
     np.savez(path, about=json.dumps(about).encode(), **arrays)
     return path
 

@@ -12,6 +12,8 @@ def number(
     name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, above: bool = False
 ) -> float:
     """A finite number from `low` (or just `above` it) to `high`."""
+    if type(value) is float and low < value < high:
+        return value
     if hasattr(value, "__array__") and np.ndim(value) == 0:
         value = np.asarray(value).item()
     if isinstance(value, str | bytes) or not hasattr(value, "__float__") or np.ndim(value):
@@ -28,8 +30,8 @@ def number(
 
 
 def whole(name: str, value: Any, low: int, high: int) -> int:
-    if type(value) is int and low <= value <= high:
-        return value
+    if isinstance(value, int | np.integer) and low <= value <= high:
+        return int(value)
     result = number(name, value)
     if not (result.is_integer() and low <= result <= high):
         raise ValueError(f"{name} must be a whole number from {low} to {high:,}, not {value}")

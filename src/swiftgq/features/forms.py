@@ -9,7 +9,7 @@ from swiftgq._support.checks import moderate, numbers, vector
 from swiftgq.features.reader import FEWEST_FLAGS
 
 
-def plain(name: str, features: Any, values: Any, n_features: int, *, usually_dense: bool) -> Any:
+def readable(name: str, features: Any, values: Any, n_features: int, *, usually_dense: bool) -> Any:
     """The same features in a form that `reader.read` takes. `usually_dense` says what a bare list
     of numbers means to the caller where it could be either dense or indices."""
     if values is not None:

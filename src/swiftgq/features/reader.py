@@ -48,7 +48,8 @@ def new_reader(n_features: int, dtype: Any) -> Reader:
 
 
 @inline
-def held(reader: Reader, count: int) -> Features:
+def features_in(reader: Reader, count: int) -> Features:
+    """The vector that was last read, which had this count."""
     return Features(reader.indices[:count], reader.values)
 
 

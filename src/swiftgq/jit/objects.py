@@ -34,8 +34,8 @@ register_model(_ObjectType)(models.IntegerModel)
 unbox(_ObjectType)(lambda _, obj, c: NativeValue(c.builder.ptrtoint(obj, _ADDRESS)))
 
 
-class Entries(dict):
-    """`entries[kernel](*objects)` calls a kernel with no look at the types of its arguments."""
+class ObjectCalls(dict):
+    """`calls[kernel](*objects)` calls a kernel with no look at the types of its arguments."""
 
     def __missing__(self, kernel: Any) -> Callable[..., Any]:
         self[kernel] = kernel.compile((OBJECT,) * kernel.py_func.__code__.co_argcount)

@@ -7,20 +7,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from swiftgq._support.checks import LARGEST_VALUE, finite_vector, number, whole
-from swiftgq.features.forms import plain
-from swiftgq.features.reader import DECLINED, Reader, held, new_reader, read, same
+from swiftgq.features.forms import readable
+from swiftgq.features.reader import DECLINED, Reader, features_in, new_reader, read, same
 from swiftgq.jit import inline, kernel
 from swiftgq.jit.objects import Object, as_array, as_index, as_number, elements, none
 from swiftgq.jit.pinned import Pinned, unpin
 from swiftgq.learners.interface import Step, evaluate, finish, forget, update
 from swiftgq.learners.learner import Learned, Learner
 from swiftgq.learners.policies import EXPLORATION_RATE, allowed_by, epsilon_greedy_probabilities
+from swiftgq.learners.settings import fraction, setting, size, with_settings
 
 _DONE, _DIVERGED = 0, 1
 _SCALARS = np.dtype([("gamma", "f8"), ("exploration_rate", "f8"), ("count", "i8"), ("at", "i8")])
 
 
-class _Desk(NamedTuple):
+class _Workspace(NamedTuple):
     """A learner, and what calls from Python need around it."""
 
     learner: Any
@@ -32,24 +33,24 @@ class _Desk(NamedTuple):
 
 
 @inline
-def _evaluate(desk: _Desk, reader: Reader, count: int) -> bool:
-    evaluate(desk.learner, held(reader, count), desk.values)
-    return not desk.learner.scalars[0].diverged and math.isfinite(desk.values.sum())
+def _evaluate(work: _Workspace, reader: Reader, count: int) -> bool:
+    evaluate(work.learner, features_in(reader, count), work.values)
+    return not work.learner.scalars[0].diverged and math.isfinite(work.values.sum())
 
 
 @kernel
 def _action_values(handle: Any, features: Object, values: Object, out: Object) -> int:
-    desk = unpin(handle)
-    s = desk.scalars[0]
-    s.count = count = read(desk.evaluated, features, values)
+    work = unpin(handle)
+    s = work.scalars[0]
+    s.count = count = read(work.evaluated, features, values)
     if count == DECLINED:
         return DECLINED
-    s.at = desk.learner.scalars[0].updates
-    if not _evaluate(desk, desk.evaluated, count):
+    s.at = work.learner.scalars[0].updates
+    if not _evaluate(work, work.evaluated, count):
         s.count = DECLINED
         return _DIVERGED
-    for action in range(len(desk.values)):
-        elements(as_array(out), np.float64)[action] = desk.values[action]
+    for action in range(len(work.values)):
+        elements(as_array(out), np.float64)[action] = work.values[action]
     return _DONE
 
 
@@ -66,27 +67,27 @@ def _learn(
     target: Object,
 ) -> tuple[float, float]:
     """The prediction and the TD error, or NaN and a fault. The last three are checked already."""
-    desk = unpin(handle)
-    s, paid, chosen = desk.scalars[0], as_number(reward), as_index(action)
+    work = unpin(handle)
+    s, paid, chosen = work.scalars[0], as_number(reward), as_index(action)
     discount = s.gamma if gamma == none() else as_number(gamma)
-    usable = abs(paid) <= LARGEST_VALUE and 0 <= discount <= 1 and 0 <= chosen < len(desk.values)
-    count = read(desk.given, features, values) if usable else DECLINED
+    usable = abs(paid) <= LARGEST_VALUE and 0 <= discount <= 1 and 0 <= chosen < len(work.values)
+    count = read(work.given, features, values) if usable else DECLINED
     if count == DECLINED:
         return math.nan, DECLINED
-    known = count == s.count and s.at == desk.learner.scalars[0].updates
-    known, s.count = known and same(desk.given, desk.evaluated, count), DECLINED
-    if not (known or _evaluate(desk, desk.given, count)):
+    known = count == s.count and s.at == work.learner.scalars[0].updates
+    known, s.count = known and same(work.given, work.evaluated, count), DECLINED
+    if not (known or _evaluate(work, work.given, count)):
         return math.nan, _DIVERGED
 
     for other, may in enumerate(elements(as_array(allowed), np.bool_)):
-        desk.values[other] = desk.values[other] if may else -math.inf
+        work.values[other] = work.values[other] if may else -math.inf
     chances = elements(as_array(behaviour), np.float64)
     if not len(chances):
-        chances = desk.behaviour
-        epsilon_greedy_probabilities(desk.values, s.exploration_rate, chances)
-    aims, phi = elements(as_array(target), np.float64), held(desk.given, count)
-    error = update(desk.learner, Step(phi, paid, discount, chosen, desk.values, chances, aims))
-    return (desk.values[chosen], error) if math.isfinite(error) else (math.nan, _DIVERGED)
+        chances = work.behaviour
+        epsilon_greedy_probabilities(work.values, s.exploration_rate, chances)
+    aims, phi = elements(as_array(target), np.float64), features_in(work.given, count)
+    error = update(work.learner, Step(phi, paid, discount, chosen, work.values, chances, aims))
+    return (work.values[chosen], error) if math.isfinite(error) else (math.nan, _DIVERGED)
 
 
 @kernel
@@ -108,6 +109,7 @@ def _probabilities(name: str, given: Any, allowed: np.ndarray) -> np.ndarray | N
     return array
 
 
+@with_settings
 class Agent(Learner):
     """A learner of action values, with one weight for each action and feature.
 
@@ -115,32 +117,41 @@ class Agent(Learner):
     else ones), a mask, a dense vector or a sparse row.
     """
 
-    __slots__ = ("_n_actions",)
-    _PRECISION: ClassVar[type]
+    _PRECISION: ClassVar[type[np.floating]]
     weighs_actions: ClassVar[bool] = False  # whether `learn` uses its last three arguments
+
+    n_actions: int = setting(size, fixed=True, kw_only=False)
+    gamma: float = setting(fraction, default=0.99)
+    lambda_: float = setting(fraction, default=0.9)
 
     @property
     def _shape(self) -> tuple[int, int]:
-        return self._settings["n_actions"], self._settings["n_features"]
+        return self.n_actions, self.n_features
 
     def _pin(self) -> Pinned:
-        settings = self._settings
-        self._n_actions = settings["n_actions"]
-        rate = settings.get("exploration_rate", EXPLORATION_RATE)
-        scalars = np.array([(settings["gamma"], rate, DECLINED, 0)], _SCALARS)
-        readers = (new_reader(settings["n_features"], self._PRECISION) for _ in range(2))
-        return Pinned(_Desk._make([self.state, scalars, *readers, *np.zeros((2, self._n_actions))]))
+        readers = (new_reader(self.n_features, self._PRECISION) for _ in range(2))
+        scalars, by_action = (
+            np.array([self._call_scalars()], _SCALARS),
+            np.zeros((2, self.n_actions)),
+        )
+        return Pinned(_Workspace._make([self.state, scalars, *readers, *by_action]))
 
-    def _plain(self, indices: Any, values: Any) -> Any:
-        return plain("indices", indices, values, self._settings["n_features"], usually_dense=False)
+    def _call_scalars(self) -> tuple[float, float, int, int]:
+        return self.gamma, getattr(self, "exploration_rate", EXPLORATION_RATE), DECLINED, 0
+
+    def _apply_settings(self) -> None:
+        self._pinned._state.scalars[0] = self._call_scalars()
+
+    def _readable(self, indices: Any, values: Any) -> Any:
+        return readable("indices", indices, values, self.n_features, usually_dense=False)
 
     def action_values(self, indices: Any, values: ArrayLike | None = None) -> np.ndarray:
         """The value of each action for these features."""
-        pinned, out = self._pinned, np.empty(self._n_actions)
+        pinned, out = self._pinned, np.empty(self.n_actions)
         if fault := pinned[_action_values](pinned.handle, indices, values, out):
             if fault == DECLINED:
                 fault = pinned[_action_values](
-                    pinned.handle, self._plain(indices, values), None, out
+                    pinned.handle, self._readable(indices, values), None, out
                 )
             if fault:
                 raise self._divergence()
@@ -173,16 +184,16 @@ class Agent(Learner):
         if result[0] != result[0]:
             if result[1] == DECLINED:
                 reward = number("reward", reward, -LARGEST_VALUE, LARGEST_VALUE)
-                action = whole("action", action, 0, self._n_actions - 1)
+                action = whole("action", action, 0, self.n_actions - 1)
                 gamma = None if gamma is None else number("gamma", gamma, 0, 1)
-                step = self._plain(indices, values), reward, action, None, gamma
+                step = self._readable(indices, values), reward, action, None, gamma
                 result = pinned[_learn](pinned.handle, *step, mask, behaviour, target)
             if math.isnan(result[0]):
                 raise self._divergence()
         return tuple.__new__(Learned, result)
 
     def _policies(self, action: Any, mask: Any, behaviour: Any, target: Any) -> tuple[Any, ...]:
-        n = self._n_actions
+        n = self.n_actions
         action = whole("action", action, 0, n - 1)
         allowed = np.ones(n, bool) if mask is None else allowed_by(mask, n)
         chances = _probabilities("behaviour", behaviour, allowed)

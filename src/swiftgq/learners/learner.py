@@ -2,19 +2,26 @@
 
 import hashlib
 import json
-from collections.abc import Callable
-from functools import partial
+from dataclasses import Field, InitVar, fields
+from functools import cache
 from inspect import signature
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
-from swiftgq._support.checks import LARGEST_VALUE, flag, moderate, number, numbers, whole
+from swiftgq._support.checks import moderate, numbers
 from swiftgq._support.errors import DivergenceError
 from swiftgq._support.files import Kind, read_archive, write_archive
+from swiftgq.learners.settings import setting, size, with_settings
 
+if TYPE_CHECKING:
+    from swiftgq.features.tiles import TileCoder
+
+FORMAT = 3  # of saved learners
+Settings = dict[str, Any]
 Arrays = dict[str, np.ndarray]
 
 
@@ -25,28 +32,7 @@ class Learned(NamedTuple):
     td_error: float
 
 
-def _or_none(check: Callable[[str, Any], Any]) -> Callable[[str, Any], Any]:
-    return lambda name, value: None if value is None else check(name, value)
-
-
-_FRACTION = partial(number, low=0, high=1)
-_RATE = partial(number, low=0, high=LARGEST_VALUE)
-_POSITIVE = partial(_RATE, above=True)
-_CHECKS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(["n_features", "n_actions"], partial(whole, low=1, high=2**30)),
-    **dict.fromkeys(["gamma", "lambda_", "sigma", "sigma_spread"], _FRACTION),
-    **dict.fromkeys(["exploration_rate", "target_exploration_rate"], _FRACTION),
-    **dict.fromkeys(["alpha", "beta"], _or_none(partial(number, low=0))),
-    **dict.fromkeys(["meta_step_size", "min_step_size"], _RATE),
-    **dict.fromkeys(["reset_when_bounded", "gradient"], flag),
-    "initial_step_size": _or_none(_POSITIVE),
-    "max_step_size": _POSITIVE,
-    "step_size_decay": partial(_FRACTION, above=True),
-    "seed": partial(whole, low=0, high=2**63 - 1),
-}
-
-
-def starting_weights(given: Any, shape: tuple[int, ...]) -> np.ndarray:
+def _starting_weights(given: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
     weights = moderate("initial_weights", numbers("initial_weights", given))
     if weights.shape not in ((), shape[-1:], shape):
         raise ValueError(
@@ -63,7 +49,7 @@ def copies(*arrays: np.ndarray) -> list[np.ndarray]:
     ]
 
 
-def stored(arrays: Arrays, name: str, dtype: Any, *shape: int) -> np.ndarray:
+def stored(arrays: Arrays, name: str, dtype: DTypeLike, *shape: int) -> np.ndarray:
     """One array of a file, which must have this type and shape; −1 is any length."""
     array = arrays[name]
     fits = array.ndim == len(shape) and all(
@@ -73,74 +59,108 @@ def stored(arrays: Arrays, name: str, dtype: Any, *shape: int) -> np.ndarray:
     return array
 
 
-def require(condition: Any, fault: str) -> None:
+def require(condition: object, fault: str) -> None:
     if not condition:
         raise ValueError(fault)
 
 
-def _checksum(settings: Any, arrays: Arrays) -> str:
-    checksum = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
+def checksum(about: dict[str, Any], arrays: Arrays) -> str:
+    """Of a learner's file: its settings, its tile coder's if it has one, and its arrays."""
+    parts = (about[name] for name in ("settings", "features") if name in about)
+    digest = hashlib.sha256("".join(json.dumps(part, sort_keys=True) for part in parts).encode())
     for name in sorted(arrays):
-        checksum.update(f"{name} {arrays[name].shape}".encode())
-        checksum.update(np.ascontiguousarray(arrays[name]).data)
-    return checksum.hexdigest()
+        digest.update(f"{name} {arrays[name].shape}".encode())
+        digest.update(np.ascontiguousarray(arrays[name]).data)
+    return digest.hexdigest()
 
 
+@cache
+def _declared(cls: type) -> dict[str, Field[Any]]:
+    return {field.name: field for field in fields(cls) if "check" in field.metadata}
+
+
+@cache
+def _arguments(cls: type) -> list[str]:
+    """Of the constructors that users have written."""
+    theirs = (base for base in cls.__mro__[-2::-1] if not base.__module__.startswith("swiftgq."))
+    return [name for base in theirs for name in signature(base).parameters]
+
+
+def _savable(settings: Settings) -> Settings:
+    """As a file gives them back."""
+    saved = {}
+    for name, value in settings.items():
+        try:
+            saved[name] = json.loads(json.dumps(value, default=np.generic.item))
+        except TypeError:
+            raise TypeError(f"save holds numbers and text, not this {name}: use pickle") from None
+    return saved
+
+
+@with_settings
 class Learner:
-    """A learner is its settings, and a `state` that compiled loops can step."""
+    """A learner is its settings, and a `state` that compiled loops can step.
 
-    # The learners' own attributes are slots, so __dict__ holds only what a user has added.
-    __slots__ = ("__dict__", "__weakref__", "_pinned", "_settings", "state")
-    _VERSION: ClassVar[int]
+    Each kind declares its settings (see `settings.py`) and has the methods from `_new_state` on.
+    """
+
     _ADVICE: ClassVar[str]  # for when it diverges
-    _KIND: ClassVar[Kind]
-    _NAMES: ClassVar[list[str]]
-    _settings: dict[str, Any]
-    _pinned: Any
-    state: Any
 
-    def __init_subclass__(cls, public: bool = False) -> None:
-        """Make each setting a read-only attribute, so that assigning to one is not ignored."""
-        if public:
-            cls._KIND = Kind(cls.__name__, cls._VERSION)
-            cls._NAMES = [name for name in signature(cls).parameters if name in _CHECKS]
-            for name in cls._NAMES:
-                setting = property(partial(cls._setting, name=name))
-                setting.__set_name__(cls, name)  # type: ignore[attr-defined]
-                setattr(cls, name, setting)
+    n_features: int = setting(size, fixed=True, kw_only=False)
+    initial_weights: InitVar[ArrayLike | None] = None
 
-    def _setting(self, name: str) -> Any:
-        return self._settings[name]
+    def __post_init__(self, initial_weights: ArrayLike | None) -> None:
+        self._set_up()
+        if initial_weights is not None:
+            self._set_weights(_starting_weights(initial_weights, self._shape))
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The sizes and hyperparameters that the learner was made with."""
-        return dict(self._settings)
-
-    def __repr__(self) -> str:
-        return f"{self._KIND.name}({', '.join(f'{k}={v!r}' for k, v in self._settings.items())})"
-
-    def _set_up(self, arguments: dict[str, Any], arrays: Arrays | None = None) -> None:
-        """Check the constructor's arguments. Then start afresh, or from what `_arrays` gave."""
-        self._settings = {name: _CHECKS[name](name, arguments[name]) for name in self._NAMES}
-        self.state = self._new_state(arguments.get("initial_weights"), arrays)
+    def _set_up(self, arrays: Arrays | None = None) -> None:
+        """Check the settings. Then start afresh, or from what `_arrays` gave."""
+        for name, field in _declared(type(self)).items():
+            vars(self)[name] = field.metadata["check"](name, vars(self)[name])
+        self._check_together()
+        self.state = self._new_state() if arrays is None else self._restored(arrays)
         self._pinned = self._pin()
 
-    def _new_state(self, initial_weights: Any, arrays: Arrays | None) -> Any:
-        raise NotImplementedError
+    def __setattr__(self, name: str, value: object) -> None:
+        if "state" in vars(self) and name in _declared(type(self)):
+            raise AttributeError(f"{name} is read-only: call configure({name}=...)")
+        super().__setattr__(name, value)
 
-    def _pin(self) -> Any:
-        raise NotImplementedError
+    @property
+    def settings(self) -> Settings:
+        """The sizes and hyperparameters. As in scikit-learn, those of a subclass are the arguments
+        of its constructor that it keeps as attributes of the same names."""
+        added = (name for name in _arguments(type(self)) if name in vars(self))
+        return self._our_settings() | {name: vars(self)[name] for name in added}
 
-    def _arrays(self) -> Arrays:
-        raise NotImplementedError
+    def _our_settings(self) -> Settings:
+        return {name: vars(self)[name] for name in _declared(type(self))}
 
-    @classmethod
-    def _from_format_1(cls, settings: dict[str, Any], arrays: Arrays) -> tuple[Any, Arrays]:
-        raise ValueError("this kind has no format 1")
+    def configure(self, **settings: Any) -> None:
+        """Change settings, and keep all that was learned. If one is refused, none changes."""
+        declared, before = _declared(type(self)), self.settings
+        for name, value in settings.items():
+            if name not in before:
+                raise TypeError(f"{type(self).__name__} has no {name}, only {', '.join(before)}")
+            if name in declared:
+                settings[name] = declared[name].metadata["check"](name, value)
+                if declared[name].metadata["fixed"] and settings[name] != before[name]:
+                    raise ValueError(f"{name} cannot change: make a new {type(self).__name__}")
+        vars(self).update(settings)
+        try:
+            self._check_together()
+            self._apply_settings()
+        except ValueError:
+            vars(self).update(before)
+            raise
+
+    def __repr__(self) -> str:
+        listed = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
+        return f"{type(self).__name__}({listed})"
 
     def _divergence(self) -> DivergenceError:
-        return DivergenceError(f"{self._KIND.name} has diverged: {self._ADVICE}")
+        return DivergenceError(f"{type(self).__name__} has diverged: {self._ADVICE}")
 
     def _snapshot(self, array: np.ndarray) -> np.ndarray:
         if self.state.scalars["diverged"][0] or not np.isfinite(array).all():
@@ -148,37 +168,97 @@ class Learner:
         array.flags.writeable = False  # it is a copy, so a write would be lost
         return array
 
-    def __getstate__(self) -> tuple[Any, ...]:
-        return self._settings, self._arrays(), vars(self)
+    @classmethod
+    def _kind(cls) -> Kind:
+        """A subclass's files are of the learner that it extends."""
+        ours = (base for base in cls.__mro__ if base.__module__.startswith("swiftgq.learners."))
+        return Kind(next(ours).__name__, FORMAT)
 
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        settings, arrays, added = state
-        self._set_up(settings, arrays)
-        vars(self).update(added)
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write everything that the learner knows. A failed write leaves an older file whole."""
+    def save(self, path: str | PathLike[str], features: "TileCoder | None" = None) -> None:
+        """Write everything that the learner knows, and the tile coder of its `features` if given,
+        for `TileCoder.load`. A failed write leaves an older file whole."""
+        about: dict[str, Any] = {"settings": _savable(self.settings)}
+        if features is not None:
+            coder_settings = getattr(features, "settings", None)
+            if coder_settings is None or features.n_features != self.n_features:
+                raise ValueError(f"features must be a TileCoder of {self.n_features} features")
+            about["features"] = _savable(coder_settings)
         arrays = self._arrays()
-        about = {"settings": self._settings, "checksum": _checksum(self._settings, arrays)}
-        write_archive(Path(path), self._KIND, about, arrays)
+        about["checksum"] = checksum(about, arrays)
+        write_archive(Path(path), self._kind(), about, arrays)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """The learner that `save` wrote. A file that is not whole and consistent is refused."""
-        about, arrays = read_archive(Path(path), cls._KIND)
+        about, arrays = read_archive(Path(path), cls._kind())
         learner = cls.__new__(cls)
         try:
-            settings = about["settings"]
-            if about["format_version"] == 1:
-                with np.errstate(all="ignore"):
-                    settings, arrays = cls._from_format_1(settings, arrays)
-            else:
-                require(about["checksum"] == _checksum(settings, arrays), "it has been edited")
-            require(set(settings) == set(cls._NAMES), "it has other settings")
-            learner._set_up(settings, arrays)
+            settings, version = dict(about["settings"]), about["format_version"]
+            if version > 1:
+                require(about["checksum"] == checksum(about, arrays), "it has been edited")
+            learner._resume(settings, arrays, version)
         except (ArithmeticError, KeyError, TypeError, ValueError) as error:
             fault = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise ValueError(
-                f"{path} is damaged, or is not a saved {cls._KIND.name}: {fault}"
+                f"{path} is damaged, or is not a saved {cls._kind().name}: {fault}"
             ) from None
         return learner
+
+    def _resume(self, settings: Settings, arrays: Arrays, version: int) -> None:
+        with np.errstate(all="ignore"):
+            for upgrade in (self._from_format_1, self._from_format_2)[version - 1 :]:
+                settings, arrays = upgrade(settings, arrays)
+        vars(self).update(settings)
+        self._set_up(arrays)
+
+    def __getstate__(self) -> tuple[Settings, Arrays, dict[str, Any], int]:
+        settings = self.settings
+        others = vars(self).keys() - settings.keys() - {"state", "_pinned"}
+        return settings, self._arrays(), {name: vars(self)[name] for name in others}, FORMAT
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        settings, arrays, others, *version = state  # pickles of format 2 do not say so
+        self._resume(settings, arrays, *version or [2])
+        vars(self).update(others)
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        """Of `weights`."""
+        return (self.n_features,)
+
+    def _new_state(self) -> Any:
+        """A NamedTuple for `interface`, with weights of 0. Its `scalars` say if it `diverged`."""
+        raise NotImplementedError
+
+    def _set_weights(self, weights: np.ndarray) -> None:
+        """Write the initial weights into a new state."""
+        raise NotImplementedError
+
+    def _check_together(self) -> None:
+        """Raise a ValueError if the settings, each of which is valid, do not fit each other."""
+
+    def _apply_settings(self) -> None:
+        """Write the settings that `configure` may have changed into the state, in place."""
+        raise NotImplementedError
+
+    def _pin(self) -> Any:
+        """The `Pinned` that calls from Python pass to their kernels."""
+        raise NotImplementedError
+
+    def _arrays(self) -> Arrays:
+        """All that was learned, as copies."""
+        raise NotImplementedError
+
+    def _restored(self, arrays: Arrays) -> Any:
+        """The state that gave these `_arrays`. They come from a file, so check them."""
+        raise NotImplementedError
+
+    @classmethod
+    def _from_format_1(cls, settings: Settings, arrays: Arrays) -> tuple[Settings, Arrays]:
+        """The same learner in format 2."""
+        raise ValueError("this kind has no format 1")
+
+    @classmethod
+    def _from_format_2(cls, settings: Settings, arrays: Arrays) -> tuple[Settings, Arrays]:
+        """The same learner in format 3: each newer setting has the value that it acted by."""
+        return settings, arrays

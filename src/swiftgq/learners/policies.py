@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from swiftgq._support.checks import number, vector
 from swiftgq.jit import generic, inline, kernel
-from swiftgq.jit.objects import FLOAT64, Entries, Object, as_array, as_number, elements
+from swiftgq.jit.objects import FLOAT64, Object, ObjectCalls, as_array, as_number, elements
 
 EXPLORATION_RATE = 0.05  # where nobody gives one
 
@@ -125,7 +125,7 @@ def _softmax(values: Object, temperature: Object, uniform: Object) -> int:
     return _softmax_action(array, heat, as_number(uniform))[0] if usable else -1
 
 
-_ENTRIES = Entries()
+_CALLS = ObjectCalls()
 _NO_GENERATOR = "rng must be a generator, such as numpy.random.default_rng(), not {!r}"
 
 
@@ -159,9 +159,9 @@ def softmax(
         uniform = rng.random()
     except AttributeError:
         raise TypeError(_NO_GENERATOR.format(rng)) from None
-    if mask is not None or (action := _ENTRIES[_softmax](values, temperature, uniform)) < 0:
+    if mask is not None or (action := _CALLS[_softmax](values, temperature, uniform)) < 0:
         temperature = number("temperature", temperature, 0, above=True)
-        action = _ENTRIES[_softmax](masked(values, mask), temperature, float(uniform))
+        action = _CALLS[_softmax](masked(values, mask), temperature, float(uniform))
     return action
 
 
@@ -179,7 +179,7 @@ def epsilon_greedy(
         uniform = rng.random()
     except AttributeError:
         raise TypeError(_NO_GENERATOR.format(rng)) from None
-    draw = _ENTRIES[_epsilon_greedy]
+    draw = _CALLS[_epsilon_greedy]
     if mask is not None or (action := draw(values, exploration_rate, uniform)) < 0:
         exploration_rate = number("exploration_rate", exploration_rate, 0, 1)
         action = draw(masked(values, mask), exploration_rate, float(uniform))

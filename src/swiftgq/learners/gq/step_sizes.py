@@ -3,6 +3,8 @@ behind them."""
 
 from typing import Any
 
+from swiftgq.learners.gq.kernel import GQState, scale_step_sizes
+
 PREDICTION_SHARE, CONTROL_SHARE = 0.1, 1.0
 PREDICTION_RATIO, CONTROL_RATIO = 0.5, 0.05
 _SHORTEST_TRACE, _LONGEST_TRACE = 3, 100  # steps
@@ -18,3 +20,11 @@ def rates(settings: dict[str, Any], share: float, ratio: float) -> dict[str, flo
     else:
         found["beta"] = beta
     return found | {"lambda_": lambda_}
+
+
+def set_rates(state: GQState, rates: dict[str, float]) -> None:
+    """Give a state that may have learned already these `rates`, in place of its own."""
+    scalars = state.scalars[0]
+    for name in "lambda_", "alpha", "beta", "alpha_share", "beta_share":
+        scalars[name] = rates.get(name, 0)
+    scale_step_sizes.py_func(scalars)
