@@ -10,6 +10,8 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+_HEADER = 2**24  # bytes; NumPy's own limit is too few for an array of 400 named fields
+
 
 class Kind(NamedTuple):
     """What an archive holds, and the newest version of that format."""
@@ -45,7 +47,7 @@ def read_archive(path: Path, kind: Kind) -> tuple[dict[str, Any], dict[str, np.n
     """The reverse of `write_archive`. Checksums make any damage a ValueError."""
     with path.open("rb") as file:
         try:
-            arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
+            arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False, max_header_size=_HEADER))
             about = json.loads(arrays.pop("about").item())
             found, version = about["kind"], about["format_version"]
             known = type(version) is int and version > 0

@@ -74,16 +74,8 @@ def checksum(about: dict[str, Any], arrays: Arrays) -> str:
     return digest.hexdigest()
 
 
-@cache
-def _declared(cls: type) -> dict[str, Field[Any]]:
-    return {field.name: field for field in fields(cls) if "check" in field.metadata}
-
-
-@cache
-def _arguments(cls: type) -> list[str]:
-    """Of the constructors that users have written."""
-    theirs = (base for base in cls.__mro__[-2::-1] if not base.__module__.startswith("swiftgq."))
-    return [name for base in theirs for name in signature(base).parameters]
+def _is_ours(cls: type) -> bool:
+    return cls.__module__.startswith("swiftgq.")
 
 
 def _savable(settings: Settings) -> Settings:
@@ -114,16 +106,28 @@ class Learner:
         if initial_weights is not None:
             self._set_weights(_starting_weights(initial_weights, self._shape))
 
+    @classmethod
+    @cache
+    def _declared(cls) -> dict[str, Field[Any]]:
+        return {field.name: field for field in fields(cls) if "check" in field.metadata}
+
+    @classmethod
+    @cache
+    def _added_arguments(cls) -> list[str]:
+        """Those of the constructors that users have written."""
+        theirs = [base for base in cls.__mro__ if issubclass(base, Learner) and not _is_ours(base)]
+        return [name for base in reversed(theirs) for name in signature(base).parameters]
+
     def _set_up(self, arrays: Arrays | None = None) -> None:
         """Check the settings. Then start afresh, or from what `_arrays` gave."""
-        for name, field in _declared(type(self)).items():
+        for name, field in self._declared().items():
             vars(self)[name] = field.metadata["check"](name, vars(self)[name])
         self._check_together()
         self.state = self._new_state() if arrays is None else self._restored(arrays)
         self._pinned = self._pin()
 
     def __setattr__(self, name: str, value: object) -> None:
-        if "state" in vars(self) and name in _declared(type(self)):
+        if "state" in vars(self) and name in self._declared():
             raise AttributeError(f"{name} is read-only: call configure({name}=...)")
         super().__setattr__(name, value)
 
@@ -131,15 +135,15 @@ class Learner:
     def settings(self) -> Settings:
         """The sizes and hyperparameters. As in scikit-learn, those of a subclass are the arguments
         of its constructor that it keeps as attributes of the same names."""
-        added = (name for name in _arguments(type(self)) if name in vars(self))
+        added = (name for name in self._added_arguments() if name in vars(self))
         return self._our_settings() | {name: vars(self)[name] for name in added}
 
     def _our_settings(self) -> Settings:
-        return {name: vars(self)[name] for name in _declared(type(self))}
+        return {name: vars(self)[name] for name in self._declared()}
 
     def configure(self, **settings: Any) -> None:
         """Change settings, and keep all that was learned. If one is refused, none changes."""
-        declared, before = _declared(type(self)), self.settings
+        declared, before = self._declared(), self.settings
         for name, value in settings.items():
             if name not in before:
                 raise TypeError(f"{type(self).__name__} has no {name}, only {', '.join(before)}")
@@ -171,8 +175,7 @@ class Learner:
     @classmethod
     def _kind(cls) -> Kind:
         """A subclass's files are of the learner that it extends."""
-        ours = (base for base in cls.__mro__ if base.__module__.startswith("swiftgq.learners."))
-        return Kind(next(ours).__name__, FORMAT)
+        return Kind(next(filter(_is_ours, cls.__mro__)).__name__, FORMAT)
 
     def save(self, path: str | PathLike[str], features: "TileCoder | None" = None) -> None:
         """Write everything that the learner knows, and the tile coder of its `features` if given,
