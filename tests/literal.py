@@ -143,7 +143,8 @@ class LiteralControl:
             bootstrap = pi @ q
         delta = reward + self.gamma * bootstrap - self.w[a] @ x
         self.e += phi
-        correction = (expected - self.lambda_ * kept * following) * (self.e * self.omega).sum()
+        carried = expected if self.name == "GQLambda" else kept * following
+        correction = (expected - self.lambda_ * carried) * (self.e * self.omega).sum()
         self.w += self.alpha * (delta * self.e - self.gamma * correction)
         self.omega += self.beta * (delta * self.e - phi * (self.omega * phi).sum())
         self.e *= self.gamma * self.lambda_ * kept

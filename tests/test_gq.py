@@ -52,7 +52,8 @@ def test_the_expected_update_is_minus_the_gradient_of_the_mspbe(sigma, lambda_):
     """Sums the kernel's own update over the next transition, from each pair's expected trace."""
     mdp, theta = two_state().process, np.array([2.0, -1.0])
     objective = LinearModel(mdp).objective(sigma, lambda_)
-    phi, xi, chain = mdp.operators()[:3]
+    phi, xi, discounted = mdp.operators()[:3]
+    chain = discounted / 0.99
     traces = np.linalg.solve(np.eye(4) - 0.99 * lambda_ * chain.T, xi @ phi) / np.diag(xi)[:, None]
     omega = np.linalg.solve(objective.m, objective.a @ theta + objective.b)
     update = np.zeros(2)

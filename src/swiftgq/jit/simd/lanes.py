@@ -18,6 +18,7 @@ Lanes: TypeAlias = Any  # exists only inside compiled code
 INT = ir.IntType(32)
 FLOAT = ir.FloatType()
 _ELEMENTS = {types.float32: FLOAT, types.int32: INT, types.boolean: ir.IntType(1)}
+_ELEMENTS[types.float64] = ir.DoubleType()
 
 
 class LanesType(types.Type):
@@ -66,7 +67,7 @@ def _binary(function: Any, on_floats: Any, on_ints: Any, *, compares: bool = Fal
         kind: Any = _common(*signature.args)
         pairs = zip(args, signature.args, strict=True)
         operands = [_broadcast(context, builder, value, given, kind) for value, given in pairs]
-        return (on_floats if kind.dtype == types.float32 else on_ints)(builder, *operands)
+        return (on_floats if kind.dtype in types.real_domain else on_ints)(builder, *operands)
 
     type_callable(function)(lambda context: typer)
     for operands in (LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType):

@@ -8,10 +8,19 @@ import numpy as np
 from swiftgq.features.tiles import mix
 from swiftgq.features.vector import Features, value_at
 from swiftgq.jit import by_type, inline, subroutine
-from swiftgq.learners.gq.kernel import OMEGA, THETA, GQState, add, arrive, depart, value
+from swiftgq.learners.gq.kernel import (
+    GQState,
+    add_to_omega,
+    add_to_theta,
+    arrive,
+    correction_shares,
+    depart,
+    value,
+)
+from swiftgq.learners.gq.step_sizes import fit_to_arrival
 from swiftgq.learners.interface import Step, forget
 from swiftgq.learners.policies import best_of, epsilon_greedy_probabilities
-from swiftgq.learners.traces import weight_of
+from swiftgq.learners.traces import IMPORTANCE, weight_of
 
 # The target policy: ε-greedy, the behaviour policy, or greedy with ties going to the action taken.
 EPSILON_GREEDY, BEHAVIOUR, GREEDY = range(3)
@@ -36,7 +45,9 @@ class ControlState(NamedTuple):
     def update(self, step: Step) -> float:
         error = _arrive(self, step) if self.scalars[0].in_episode else 0.0
         (indices, values), offset = features = _of_action(self, step.features, step.action)
-        taken = depart(self.gq, *features)
+        omega_phi = depart(self.gq, *features, 1.0, 1.0)
+        taken = self.gq.scalars[0].beta * omega_phi
+        add_to_omega(self.gq, *features, -taken)
         self.rule[0].n_departed = len(indices) if taken else 0
         if taken:
             for j in range(len(indices)):
@@ -46,15 +57,14 @@ class ControlState(NamedTuple):
     def finish(self, reward: float) -> float:
         error = math.nan if self.scalars[0].diverged else 0.0
         if self.scalars[0].in_episode:
-            error = arrive(self.gq, reward, 0.0, (0.0, 0.0), 1.0, 0.0)[0]
+            error = arrive(self.gq, reward, 0.0, 0.0, 0.0, (1.0, 1.0))[0]
         forget(self.gq)
         return error
 
     def forget(self) -> None:
         if self.scalars[0].in_episode:  # the latest transition will never end
-            add(
-                self.gq, OMEGA, Features(self.departed[: self.rule[0].n_departed], self.taken), 0, 1
-            )
+            lowered = Features(self.departed[: self.rule[0].n_departed], self.taken)
+            add_to_omega(self.gq, lowered, 0, 1.0)
         forget(self.gq)
 
 
@@ -105,16 +115,19 @@ def _arrive(state: ControlState, step: Step) -> float:
         sigma = _dynamic_sigma(rule) if rule.sigma_spread else rule.sigma
         for action in range(len(step.values)):
             expected += target[action] * step.values[action] if target[action] else 0.0
-    kappa, values = (
-        weight_of(rule.family, chance, step.behaviour[taken]),
-        (step.values[taken], expected),
-    )
-    error, along_next, along_expected = arrive(
-        state.gq, step.reward, step.gamma, values, sigma, kappa
-    )
-    add(state.gq, THETA, *_of_action(state, step.features, taken), along_next)
-    if along_expected:
-        for action in range(len(step.values)):
-            amount = along_expected * target[action]
-            add(state.gq, THETA, *_of_action(state, step.features, action), amount)
+    kappa = weight_of(rule.family, chance, step.behaviour[taken])
+    next_value = sigma * step.values[taken] + (1 - sigma) * expected
+    s, (features, offset) = state.gq.scalars[0], _of_action(state, step.features, taken)
+    fit_to_arrival(s, features)
+    error, correction = arrive(state.gq, step.reward, step.gamma, next_value, kappa, (1.0, 1.0))
+    if correction:
+        averaged = rule.family == IMPORTANCE
+        along_next, along_expected = correction_shares(sigma, s.lambda_, kappa, averaged)
+        if chance < 1:
+            for action in range(len(step.values)):
+                amount = correction * along_expected * target[action]
+                add_to_theta(state.gq, *_of_action(state, step.features, action), amount)
+        else:
+            along_next += along_expected
+        add_to_theta(state.gq, features, offset, correction * along_next)
     return error

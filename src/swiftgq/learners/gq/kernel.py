@@ -15,15 +15,21 @@ Features count from the weight `offset`, and an index may repeat; nothing here c
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from swiftgq.features.vector import Features, value_at
 from swiftgq.jit import inline, subroutine
+from swiftgq.jit.simd.lanes import INT, Lanes, LanesType, lane
+from swiftgq.jit.simd.memory import aligned_zeros, load, store
+from swiftgq.learners.gq.step_sizes import FIRST_REVIEW, RATES, fit_to_arrival, fit_to_departure
 from swiftgq.learners.interface import Transition
 
-THETA, OMEGA, TRACE, LISTED = range(4)  # the fields of a weight's record
+# The fields of a weight's record, which is one vector. LISTED is above 0 if the weight is live.
+THETA, OMEGA, TRACE, LISTED = range(4)
 RECORD_SIZE = 4
 MAX_WEIGHTS = 2**30
 SMALLEST_SCALE, LARGEST_SCALE = 1e-4, 1e4  # beyond them the sums would lose too many digits
@@ -32,13 +38,13 @@ NEGLIGIBLE = 1e-17  # a trace this far below the largest ever is dropped
 # What a learner must remember, besides its records.
 LASTING = (
     *("scale", "theta_gain", "omega_gain", "trace_square", "trace_omega", "largest_trace"),
-    "largest_square",  # of any ‖φ‖² so far
     *("prediction", "e_omega"),  # θᵀφ and eᵀω at the latest departure
+    *("largest_square", "recent_square", "steps", "review_at"),  # see `step_sizes`
 )
 FLAGS = ("in_episode", "diverged")
 SCALARS = np.dtype(
-    [(name, "f8") for name in ("lambda_", "alpha", "beta", "alpha_share", "beta_share", *LASTING)]
-    + [(name, "i8") for name in ("n_live", "updates", *FLAGS)]
+    [(name, "f8") for name in (*RATES, *LASTING)]
+    + [(name, "i8") for name in ("replacing", "n_live", "updates", *FLAGS)]
 )
 
 
@@ -48,15 +54,7 @@ class GQState(NamedTuple):
     live: np.ndarray  # the weights whose traces are not zero
 
     def learn_from(self, transition: Transition, factors: tuple[float, float]) -> float:
-        features, reward, following, expected, gamma, sigma, kappa = transition
-        values = value(self, following, 0), value(self, expected, 0)
-        depart(self, features, 0, factors[1])
-        error, along_next, along_expected = arrive(
-            self, reward, gamma, values, sigma, kappa, factors
-        )
-        add(self, THETA, following, 0, along_next)
-        add(self, THETA, expected, 0, along_expected)
-        return error
+        return learn_action_values(self, transition, factors, False)
 
     def forget(self) -> None:
         flush(self, 0.0)
@@ -65,126 +63,163 @@ class GQState(NamedTuple):
 
     def read_weights(self, out: np.ndarray) -> None:
         for weight in range(len(out)):
-            out[weight] = value(self, Features((weight,), None), 0)
+            record = _record(self, weight)
+            out[weight] = lane(record, THETA) + self.scalars[0].theta_gain * lane(record, TRACE)
 
 
-def new_gq_state(n_weights: int, **rates: float) -> GQState:
-    """`rates` are fields of the scalars."""
+def new_gq_state(n_weights: int, **settings: float) -> GQState:
+    """`settings` are fields of the scalars."""
     scalars = np.zeros(1, SCALARS)
-    for name, rate in (rates | {"scale": 1}).items():
-        scalars[name] = rate
-    return GQState(scalars, np.zeros(RECORD_SIZE * n_weights), np.zeros(n_weights + 1, np.int32))
+    for name, setting in (settings | {"scale": 1, "review_at": FIRST_REVIEW}).items():
+        scalars[name] = setting
+    records = aligned_zeros((RECORD_SIZE * n_weights,), np.float64)
+    return GQState(scalars, records, np.zeros(n_weights + 1, np.int32))
+
+
+@intrinsic
+def fields(typing: Any, theta: Any, omega: Any, trace: Any, listed: Any) -> Any:
+    """A record with these fields."""
+    kind = LanesType(types.float64, RECORD_SIZE)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        record = kind.llvm(None)
+        for field, number in enumerate(args):
+            record = builder.insert_element(record, number, INT(field))
+        return record
+
+    return kind(*[types.float64] * RECORD_SIZE), build
 
 
 @inline
-def _at(weight: int, field: int) -> np.uint64:
-    return np.uint64(RECORD_SIZE * weight + field)  # unsigned: no check for a negative index
+def _record(state: GQState, weight: int) -> Lanes:
+    return load(state.records, RECORD_SIZE * weight, RECORD_SIZE)
+
+
+@inline
+def _set_record(state: GQState, weight: int, record: Lanes) -> None:
+    store(state.records, RECORD_SIZE * weight, record)
 
 
 @inline
 def value(state: GQState, features: Features, offset: int) -> float:
     """θᵀφ."""
-    (indices, values), records = features, state.records[_at(offset, 0) :]
-    theta = trace = -0.0  # adding to −0 is free
+    indices, values = features
+    sums = fields(-0.0, -0.0, -0.0, -0.0)  # adding to −0 is free
     for j in range(len(indices)):
-        theta += records[_at(indices[j], THETA)] * value_at(values, j)
-        trace += records[_at(indices[j], TRACE)] * value_at(values, j)
-    return theta + state.scalars[0].theta_gain * trace
+        sums += _record(state, offset + indices[j]) * value_at(values, j)
+    return lane(sums, THETA) + state.scalars[0].theta_gain * lane(sums, TRACE)
+
+
+@inline
+def _add(state: GQState, features: Features, offset: int, change: Lanes) -> Lanes:
+    """Add change·φ to the records. Returns each field's product with φ, before the change."""
+    indices, values = features
+    sums = fields(-0.0, -0.0, -0.0, -0.0)
+    for j in range(len(indices)):
+        weight, x = offset + indices[j], value_at(values, j)
+        record = _record(state, weight)
+        sums += record * x
+        _set_record(state, weight, record + change * x)
+    return sums
+
+
+@inline
+def add_to_theta(state: GQState, features: Features, offset: int, amount: float) -> None:
+    """θ ← θ + amount·φ."""
+    if amount:
+        _add(state, features, offset, fields(amount, 0.0, 0.0, 0.0))
+
+
+@inline
+def add_to_omega(state: GQState, features: Features, offset: int, amount: float) -> None:
+    """ω ← ω + amount·φ."""
+    if amount:
+        sums = _add(state, features, offset, fields(0.0, amount, 0.0, 0.0))
+        state.scalars[0].trace_omega += amount * lane(sums, TRACE)
 
 
 @subroutine
 def flush(state: GQState, decay: float) -> None:
     """Fold the three scalars into the live records, and decay the trace; 0 clears it."""
-    s, records = state.scalars[0], state.records
+    s = state.scalars[0]
     theta_gain, omega_gain, scale = s.theta_gain, s.omega_gain, s.scale * decay
-    square = omega = 0.0
+    square = trace_omega = 0.0
     largest, kept = s.largest_trace, 0
     for j in range(s.n_live):
         weight = state.live[j]
-        trace = records[_at(weight, TRACE)]
-        records[_at(weight, THETA)] += theta_gain * trace
-        records[_at(weight, OMEGA)] += omega_gain * trace
-        trace *= scale
+        record = _record(state, weight)
+        theta = lane(record, THETA) + theta_gain * lane(record, TRACE)
+        omega = lane(record, OMEGA) + omega_gain * lane(record, TRACE)
+        trace = lane(record, TRACE) * scale
         largest = max(largest, abs(trace))
         if abs(trace) > NEGLIGIBLE * largest:
+            _set_record(state, weight, fields(theta, omega, trace, 1.0))
             state.live[kept] = weight
             kept += 1
             square += trace * trace
-            omega += trace * records[_at(weight, OMEGA)]
+            trace_omega += trace * omega
         else:
-            records[_at(weight, LISTED)] = trace = 0.0
-        records[_at(weight, TRACE)] = trace
+            _set_record(state, weight, fields(theta, omega, 0.0, 0.0))
     s.scale, s.theta_gain, s.omega_gain = 1.0, 0.0, 0.0
-    s.trace_square, s.trace_omega, s.n_live = square, omega, kept
+    s.trace_square, s.trace_omega, s.n_live = square, trace_omega, kept
     s.largest_trace = largest if kept else 0.0
 
 
 @inline
-def _add_trace(state: GQState, features: Features, offset: int) -> tuple[float, float, float]:
-    """e ← e + φ, leaving θ and ω as they are. Returns θᵀφ, ωᵀφ and φᵀφ."""
-    s, records = state.scalars[0], state.records
-    if not SMALLEST_SCALE <= s.scale <= LARGEST_SCALE:
-        flush(state, 1.0)
-    indices, values = features
-    theta_gain, omega_gain, inverse = s.theta_gain, s.omega_gain, 1 / s.scale
-    theta = omega = trace = square = -0.0
-    n_live, flags = s.n_live, records.view(np.int64)
+def _clear_traces(state: GQState, features: Features, offset: int) -> None:
+    """e ← 0 for these features, leaving θ and ω as they are."""
+    s = state.scalars[0]
+    for j in range(len(features.indices)):
+        weight = offset + features.indices[j]
+        record = _record(state, weight)
+        trace = lane(record, TRACE)
+        _set_record(state, weight, record + fields(s.theta_gain, s.omega_gain, -1.0, 0.0) * trace)
+        s.trace_square -= trace * trace
+        s.trace_omega -= trace * lane(record, OMEGA)
+
+
+@inline
+def _add_trace(
+    state: GQState, features: Features, offset: int, emphasis: float
+) -> tuple[float, float, float]:
+    """e ← e + emphasis·φ, leaving θ and ω as they are. Returns θᵀφ, ωᵀφ and φᵀφ."""
+    s, (indices, values) = state.scalars[0], features
+    theta_gain, omega_gain, added = s.theta_gain, s.omega_gain, emphasis / s.scale
+    change = fields(-theta_gain * added, -omega_gain * added, added, 0.0)
+    sums, square, n_live = fields(-0.0, -0.0, -0.0, -0.0), -0.0, s.n_live
     for j in range(len(indices)):
-        weight, x = offset + indices[j], value_at(values, j)
-        old, added = records[_at(weight, TRACE)], x * inverse
+        weight, x = offset + indices[j], np.float64(value_at(values, j))
+        record = _record(state, weight)
         state.live[np.uint64(n_live)] = weight  # kept if new; a branch would be mispredicted
-        n_live += 1 - flags[_at(weight, LISTED)]
-        flags[_at(weight, LISTED)] = 1
-        theta += records[_at(weight, THETA)] * x
-        omega += records[_at(weight, OMEGA)] * x
-        trace += old * x
+        n_live += lane(record, LISTED) == 0
+        sums += record * x
         square += x * x
-        records[_at(weight, THETA)] -= theta_gain * added
-        records[_at(weight, OMEGA)] -= omega_gain * added
-        records[_at(weight, TRACE)] = old + added
-    theta_phi, omega_phi = theta + theta_gain * trace, omega + omega_gain * trace
-    growth = inverse * (2 * trace + inverse * square)  # of EᵀE
+        _set_record(state, weight, record + (change * x + fields(-0.0, -0.0, -0.0, 1.0)))
+    overlap = lane(sums, TRACE)
+    theta_phi = lane(sums, THETA) + theta_gain * overlap
+    omega_phi = lane(sums, OMEGA) + omega_gain * overlap
+    growth = added * (2 * overlap + added * square)  # of EᵀE
     s.n_live = n_live
     s.trace_square += growth
-    s.trace_omega += inverse * omega_phi - omega_gain * growth  # Eᵀω gains ωᵀφ/scale
+    s.trace_omega += added * omega_phi - omega_gain * growth  # Eᵀω gains added·ωᵀφ
     return theta_phi, omega_phi, square
 
 
 @inline
-def add(state: GQState, field: int, features: Features, offset: int, amount: float) -> float:
-    """THETA or OMEGA += amount·φ. Returns Eᵀφ."""
-    indices, values = features
-    overlap = -0.0
-    if amount:
-        for j in range(len(indices)):
-            state.records[_at(offset + indices[j], field)] += amount * value_at(values, j)
-            overlap += state.records[_at(offset + indices[j], TRACE)] * value_at(values, j)
-    return overlap
-
-
-@inline
-def depart(state: GQState, features: Features, offset: int, beta_factor: float = 1.0) -> float:
-    """Begin a transition from φ: e ← e + φ and ω ← ω − βφ(ωᵀφ). Returns β·ωᵀφ."""
+def depart(state: GQState, features: Features, offset: int, emphasis: float, ratio: float) -> float:
+    """Begin a transition from φ: e ← e + emphasis·φ. `ratio` will multiply its updates. Returns
+    ωᵀφ, with which the caller must lower ω."""
     s = state.scalars[0]
-    s.prediction, omega_phi, square = _add_trace(state, features, offset)
-    if square > s.largest_square:
-        s.largest_square = square
-        scale_step_sizes(s)
+    if not SMALLEST_SCALE <= s.scale <= LARGEST_SCALE:
+        flush(state, 1.0)
+    if s.replacing:
+        _clear_traces(state, features, offset)
+    s.prediction, omega_phi, square = _add_trace(state, features, offset, emphasis)
     s.e_omega = s.scale * (s.trace_omega + s.omega_gain * s.trace_square)
-    taken = s.beta * beta_factor * omega_phi
-    s.trace_omega -= taken * add(state, OMEGA, features, offset, -taken)
+    fit_to_departure(s, square, ratio)
     s.in_episode = True
     s.updates += 1
-    return taken
-
-
-@inline
-def scale_step_sizes(s: np.void) -> None:
-    """A step size that nobody has given is its share of 1/‖φ‖², for the largest φ so far."""
-    if s["alpha_share"] and s["largest_square"]:
-        s["alpha"] = s["alpha_share"] / s["largest_square"]
-    if s["beta_share"] and s["largest_square"]:
-        s["beta"] = s["beta_share"] / s["largest_square"]
+    return omega_phi
 
 
 @inline
@@ -192,20 +227,46 @@ def arrive(
     state: GQState,
     reward: float,
     gamma: float,
-    values: tuple[float, float],
-    sigma: float,
+    next_value: float,
     kappa: float,
-    factors: tuple[float, float] = (1.0, 1.0),
-) -> tuple[float, float, float]:
-    """End a transition, given θᵀφ′ and θᵀφ̄′. Returns δ, which is NaN after an overflow, and the
-    multiples of φ′ and of φ̄′ that the caller must add to THETA."""
+    factors: tuple[float, float],
+) -> tuple[float, float]:
+    """End a transition, with these factors on α and β. Returns δ, which is NaN after an overflow,
+    and −αγeᵀω, with which the caller must correct θ."""
     s = state.scalars[0]
-    error = reward + gamma * (sigma * values[0] + (1 - sigma) * values[1]) - s.prediction
+    error = reward + gamma * next_value - s.prediction
     alpha, beta = s.alpha * factors[0], s.beta * factors[1]
     correction = -alpha * gamma * s.e_omega
     s.theta_gain += alpha * error * s.scale
     s.omega_gain += beta * error * s.scale
     s.scale *= gamma * s.lambda_ * kappa  # the next step's e ← γλκe
     s.diverged |= not math.isfinite(s.theta_gain + s.omega_gain + s.trace_omega + correction)
-    error = math.nan if s.diverged else error
-    return error, correction * (sigma - s.lambda_ * kappa), correction * (1 - sigma)
+    return math.nan if s.diverged else error, correction
+
+
+@inline
+def correction_shares(
+    sigma: float, lambda_: float, kappa: float, averaged: bool
+) -> tuple[float, float]:
+    """How much of θ's correction lies along φ′, and along φ̄′. Maei and Sutton's GQ(λ) has the term
+    λκ′φ′ `averaged` over A′, which for importance ratios is λφ̄′."""
+    return (sigma, 1 - sigma - lambda_) if averaged else (sigma - lambda_ * kappa, 1 - sigma)
+
+
+@inline
+def learn_action_values(
+    state: GQState, transition: Transition, factors: tuple[float, float], averaged: bool
+) -> float:
+    """A whole transition of a fixed policy. Returns δ, as `arrive` does."""
+    features, reward, following, expected, gamma, sigma, kappa = transition
+    s = state.scalars[0]
+    next_value = sigma * value(state, following, 0) + (1 - sigma) * value(state, expected, 0)
+    omega_phi = depart(state, features, 0, 1.0, 1.0)
+    fit_to_arrival(s, following)
+    fit_to_arrival(s, expected)
+    add_to_omega(state, features, 0, -s.beta * factors[1] * omega_phi)
+    error, correction = arrive(state, reward, gamma, next_value, kappa, factors)
+    along_next, along_expected = correction_shares(sigma, s.lambda_, kappa, averaged)
+    add_to_theta(state, following, 0, correction * along_next)
+    add_to_theta(state, expected, 0, correction * along_expected)
+    return error

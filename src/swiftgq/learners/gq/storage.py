@@ -18,11 +18,12 @@ from swiftgq.learners.gq.kernel import (
     THETA,
     TRACE,
     GQState,
-    scale_step_sizes,
 )
+from swiftgq.learners.gq.step_sizes import scale_step_sizes
 from swiftgq.learners.learner import Arrays, require, stored
 
 _VECTORS = {"theta": THETA, "omega": OMEGA, "trace": TRACE}
+_NO_REVIEWS = dict.fromkeys(["recent_square", "steps", "review_at"], np.array(0.0))
 
 
 def arrays_of(state: GQState) -> Arrays:
@@ -34,7 +35,8 @@ def arrays_of(state: GQState) -> Arrays:
 
 
 def restore(state: GQState, arrays: Arrays) -> None:
-    """Fill a new state."""
+    """Fill a new state. Before format 3, a default step size had no reviews, and so it goes on."""
+    arrays = _NO_REVIEWS | arrays
     records, live = state.records.reshape(-1, RECORD_SIZE), stored(arrays, "live", np.int32, -1)
     vectors = {name: stored(arrays, name, np.float64, len(records)) for name in _VECTORS}
     scalars = {name: stored(arrays, name, np.float64).item() for name in (*LASTING, *FLAGS)}
@@ -47,7 +49,7 @@ def restore(state: GQState, arrays: Arrays) -> None:
         require(all(np.isfinite(array).all() for array in arrays.values()), "it is not finite")
     for name, field in _VECTORS.items():
         records[:, field] = vectors[name]
-    records.view(np.int64)[live, LISTED], state.live[: len(live)] = 1, live
+    records[live, LISTED], state.live[: len(live)] = 1, live
     for name, value in (scalars | {"n_live": len(live)}).items():
         state.scalars[name] = value
     with np.errstate(all="ignore"):
