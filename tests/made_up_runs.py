@@ -8,8 +8,10 @@ def made_up(sweep, settings, outcome, **chosen):
     """`outcome(cell, noise)` gives a cell's results, from a standard normal number for each run."""
     rng, runs = np.random.default_rng(0), sweep.runs(settings)
     cells = sweep.cells(settings, **{k: table.to_dict("records") for k, table in chosen.items()})
+    cells = list(cells)
+    keys = dict.fromkeys((key for cell in cells for key in cell), np.nan)
     return pd.DataFrame(
-        {"cell": i, "run": run, "diverged": False} | cell | outcome(cell, noise)
+        {"cell": i} | keys | cell | {"run": run, "diverged": False} | outcome(cell, noise)
         for i, cell in enumerate(cells)
         for run, noise in enumerate(rng.normal(size=runs))
     )

@@ -15,7 +15,8 @@ import importlib, pkgutil, matplotlib, swiftgq.studies
 matplotlib.rcParams["font.size"] = 23
 before = matplotlib.rcParams.copy()
 for study in pkgutil.iter_modules(swiftgq.studies.__path__):
-    importlib.import_module(f"swiftgq.studies.{study.name}.plots")
+    for figure in importlib.import_module(f"swiftgq.studies.{study.name}").study.figures:
+        figure.plot.load()
 print(dict.__eq__(before, matplotlib.rcParams))
 """
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"True"

@@ -26,12 +26,6 @@ GREY = "#555555"
 PALETTE = [BLUE, RED, GREEN, PURPLE, ORANGE, SKY]
 SIGMA = "σ (sampling degree)"
 INTERVAL = "bands: 95% interval of the mean"
-DOMAINS = {
-    "two_state": "Two-state example",
-    "baird": "Baird's star",
-    "boyan": "Boyan's chain",
-    "cart_pole": "Cart-pole",
-}
 
 _RC = {
     "axes.prop_cycle": cycler(color=PALETTE),

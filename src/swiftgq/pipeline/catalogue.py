@@ -8,7 +8,8 @@ from importlib import import_module
 
 import swiftgq.studies
 from swiftgq.pipeline import Refusal
-from swiftgq.study.declarations import Figure, Function, Study, Table
+from swiftgq.study import Study
+from swiftgq.study.declarations import Figure, Function, Table
 
 CLAIMS = "claims"
 COMMANDS = ("list", "new", "config")

@@ -1,10 +1,10 @@
 """The types of config values. Each reads a value as people type it, or says what is allowed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
 
 MAX_GRID = 200
 DIGITS = 8  # the significant digits of a figure's table
@@ -19,7 +19,7 @@ def _reader(allowed: str, accepts: Callable[[Decimal], bool], kind: type) -> Cal
     def read(value: Any) -> Any:
         try:
             parsed = Decimal(str(value))
-            if parsed.is_finite() and accepts(parsed):
+            if not parsed.is_nan() and accepts(parsed):
                 return kind(parsed) + 0  # −0 is 0
         except InvalidOperation:
             pass
@@ -70,7 +70,27 @@ Fractions = Annotated[list[float], grid(real(0, 1))]
 InnerFractions = Annotated[list[float], grid(real(0, 1, strictly=True))]
 StepSize = Annotated[float, real(1e-20, 100)]
 StepSizes = Annotated[list[float], grid(real(1e-20, 100))]
+Ratios = Annotated[list[float], grid(real(0, 1000))]
 Runs = Annotated[int, whole(1, 1000)]
+Steps = Annotated[int, whole(1, 10**9)]
+
+
+class _SortedSet(frozenset[Any]):
+    """A set in the same order in every process, as the cells that are made from it must be."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(sorted(super().__iter__(), key=lambda x: (type(x).__name__, x)))
+
+    def __repr__(self) -> str:
+        return f"{{{', '.join(map(repr, self))}}}"
+
+
+def _in_order(value: Any) -> Any:
+    if isinstance(value, set | frozenset):
+        return _SortedSet(value)
+    if type(value) is dict:
+        return {key: _in_order(item) for key, item in value.items()}
+    return type(value)(map(_in_order, value)) if type(value) in (list, tuple) else value
 
 
 def overlay(under: Any, over: Any) -> Any:
@@ -88,7 +108,13 @@ class Section(BaseModel):
         validate_default=True,
         alias_generator=lambda name: name.rstrip("_"),
         serialize_by_alias=True,
+        ser_json_inf_nan="constants",
     )
+
+    @field_validator("*")
+    @classmethod
+    def _sets_in_order(cls, value: Any) -> Any:
+        return _in_order(value)
 
     @model_validator(mode="before")
     @classmethod

@@ -1,0 +1,19 @@
+"""A cell's settings, compared by value wherever they have been: in JSON, NumPy or a table."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+
+def comparable(value: Any) -> Hashable:
+    """A table holds NaN for a setting that a cell lacks, so that counts as None."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return tuple(map(comparable, value))
+    if isinstance(value, dict):
+        return frozenset((key, comparable(item)) for key, item in value.items())
+    return None if value != value else value
+
+
+def values_of(row: Mapping[Any, Any], keys: Iterable[str]) -> tuple[Hashable, ...]:
+    return tuple(comparable(row.get(key)) for key in keys)
