@@ -8,31 +8,45 @@ import numba
 from numba.extending import overload
 
 from swiftgq.jit.cache import DiskCache
+from swiftgq.jit.compiler import Callee, FragmentCompiler, Linked
 
 if numba.config.DISABLE_JIT:
     raise RuntimeError(
         "swiftgq's kernels use vector instructions that Python cannot run: unset NUMBA_DISABLE_JIT"
     )
 
-# Reference counting is off. Of the fast-math flags only fused multiply-add is on: the others would
-# remove the checks for NaN.
+# Reference counting is off. So is fast math, which lets each processor round in its own way.
 _OPTIONS = {
     "error_model": "numpy",
-    "fastmath": {"contract"},
+    "fastmath": False,
     "_nrt": False,
     "no_cfunc_wrapper": True,
 }
 _INLINED = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+_OVERLOADED = _INLINED | {"pipeline_class": FragmentCompiler}
+
+
+def _callee(kind: type, function: Callable[..., Any], options: dict[str, Any], **how: Any) -> Any:
+    options = options | {"nopython": True, "no_cpython_wrapper": True}
+    return kind(function, targetoptions=options, **how)
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """Compile a small function into the compiled code that calls it."""
-    return numba.njit(function, **_INLINED)
+    return _callee(Callee, function, _INLINED, pipeline_class=FragmentCompiler)
 
 
 def subroutine(function: Callable[..., Any]) -> Any:
     """Compile a large function that only other compiled code calls."""
-    return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+    return _callee(Callee, function, _OPTIONS, pipeline_class=FragmentCompiler)
+
+
+def linked(function: Callable[..., Any]) -> Any:
+    """Compile a large function of a module once, for all the kernels that call it, and keep its
+    machine code on disk. It is never inlined, so pass it a `Reference` and not many arrays."""
+    dispatcher = _callee(Linked, function, _OPTIONS | {"forceinline": False})
+    dispatcher._cache = DiskCache(function)
+    return dispatcher
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -59,7 +73,7 @@ def generic(default: Callable[..., Any], **options: Any) -> Any:
     def choose(first: Any, *others: Any) -> Any:
         return implementation(getattr(first, "instance_class", None))
 
-    overload(call, strict=False, jit_options=_INLINED | options)(choose)
+    overload(call, strict=False, jit_options=_OVERLOADED | options)(choose)
     return call
 
 
@@ -68,5 +82,5 @@ generic_view = partial(generic, _nrt=True)  # numba needs this of a method that 
 
 def by_type(choose: Callable[..., Any]) -> Any:
     """Compile the function that `choose` returns when given the numba types of the arguments."""
-    overload(choose, strict=False, jit_options=_INLINED)(choose)
+    overload(choose, strict=False, jit_options=_OVERLOADED)(choose)
     return choose

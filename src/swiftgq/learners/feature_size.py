@@ -33,7 +33,9 @@ def measure(s: Any, square: float, n_active: int) -> bool:
     if square == 0:
         return False
     first = s.usual_square == 0
-    share = 1.0 if first or square <= OUTLIER * s.usual_square else OUTLIER * s.usual_square / square
+    share = (
+        1.0 if first or square <= OUTLIER * s.usual_square else OUTLIER * s.usual_square / square
+    )
     s.n_measured += 1
     s.window_vectors += 1
     s.window_squares += share * square

@@ -7,12 +7,13 @@ maps the names to the paper's symbols. Features are distinct and not zero; nothi
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from swiftgq.features.vector import Features, value_at
-from swiftgq.jit import inline, subroutine
+from swiftgq.jit import inline, linked
+from swiftgq.jit.reference import Reference
 from swiftgq.jit.simd.lanes import WIDTH, Lanes, as_bits, count, to_int, where, zeros
 from swiftgq.jit.simd.maths import exp, total
 from swiftgq.jit.simd.memory import aligned_zeros, load, store
@@ -27,7 +28,9 @@ from swiftgq.jit.simd.records import (
     store_columns,
 )
 from swiftgq.jit.simd.selection import lowest_bit
+from swiftgq.learners.feature_size import measure
 from swiftgq.learners.interface import Step
+from swiftgq.learners.swift_sarsa.defaults import FIRST_RATE, fit_to_features, meta_factor
 from swiftgq.learners.swift_sarsa.ledger import (
     Limits,
     first_row_at,
@@ -56,6 +59,7 @@ from swiftgq.learners.swift_sarsa.state import (
     SMALLEST,
     STAMP,
     TOTALS,
+    Z_BAR,
     Ledger,
     P,
     Pair,
@@ -75,12 +79,11 @@ from swiftgq.learners.swift_sarsa.weights import (
     new_weights,
 )
 
-FIRST_RATE = 0.1  # without an initial step size, τ of the first step
 SWEEP_COST = 6  # sweeping a pair costs about as much as this many row updates
 LARGEST_ERROR = 1e17  # the ledger sums squared errors in float32
 
 
-class SwiftState(NamedTuple):
+class Memory(NamedTuple):
     scalars: np.ndarray
     weights: Weights
     pairs: np.ndarray  # a Pair for each action and feature, and then a batch of spare ones
@@ -88,25 +91,33 @@ class SwiftState(NamedTuple):
     ledger: Ledger
     work: Work
 
+
+class SwiftState(NamedTuple):
+    scalars: np.ndarray
+    memory: Memory  # as a Reference
+
     def evaluate(self, features: Features, out: np.ndarray) -> None:
-        action_values(self.weights, features, out)
+        action_values(self.memory.weights, features, out)
 
     def update(self, step: Step) -> float:
-        value = step.values[step.action]
-        error = _start_step(self, step.reward, step.gamma, value)
-        _take(self, step.features, step.action)
-        return _end_step(self, len(step.features.indices), error)
+        count, value = len(step.features.indices), step.values[step.action]
+        for slot in range(count):
+            self.memory.work.phi[slot] = value_at(step.features.values, slot)
+        return _learn(self.memory, step.reward, step.gamma, value, count, step.action)
 
     def finish(self, reward: float) -> float:
-        return _end_episode(self, reward)
+        return _end_episode(self.memory, reward)
 
     def forget(self) -> None:
-        s, totals = self.scalars[0], totals_at(self.ledger, self.scalars[0].time)
-        open_rows(self.ledger, s.time, Totals(np.float32(0), *totals[1:]))
-        _end_episode(self, s.v_old)  # with no error and no v^δ, no weight moves
+        s, ledger = self.scalars[0], self.memory.ledger
+        _, b, scale, bounded = totals_at(ledger, s.time)
+        open_rows(ledger, s.time, Totals(np.float32(0), b, scale, bounded))
+        _end_episode(self.memory, s.v_old)  # with no error and no v^δ, no weight moves
 
 
-def new_swift_state(n_features: int, n_actions: int, steps: int = 0, **rates: Any) -> SwiftState:
+def new_swift_state(
+    n_features: int, n_actions: int, rates: dict[str, Any], steps: int = 0
+) -> SwiftState:
     """`rates` are fields of the scalars. The ledger has room for at least `steps`."""
     scalars = np.zeros(1, SCALARS)
     for name, value in (rates | {"n_features": n_features, "n_actions": n_actions}).items():
@@ -116,7 +127,7 @@ def new_swift_state(n_features: int, n_actions: int, steps: int = 0, **rates: An
     def by_slot(kinds: str) -> list[Any]:
         return [aligned_zeros((max(n_features, BATCH) + PADDING,), kind) for kind in kinds]
 
-    return SwiftState(
+    memory = Memory(
         scalars,
         new_weights(n_features, n_actions),
         aligned_zeros(((n_cells(n_features) * n_actions + BATCH + 1) * PAIR_SIZE,)),
@@ -126,6 +137,7 @@ def new_swift_state(n_features: int, n_actions: int, steps: int = 0, **rates: An
             [*by_slot("iffi"), Replays(*by_slot("iffiifi")), *map(new_columns, (Pair, Row, Pair))]
         ),
     )
+    return SwiftState(scalars, cast(Memory, Reference(memory)))
 
 
 class Traced(NamedTuple):
@@ -140,7 +152,9 @@ class Traced(NamedTuple):
 
 
 @inline
-def _second_loop(pair: Any, totals: Any, decay: float, log_decay: float, resets: Any) -> Traced:
+def _second_loop(
+    pair: Any, totals: Any, decay: float, log_decay: float, least_decay: float, resets: Any
+) -> Traced:
     z, z_bar, _, h, h_old, alpha, phi, _ = pair
     z_delta = totals.scale * alpha * phi
     z += z_delta * (1 - totals.b)
@@ -150,7 +164,7 @@ def _second_loop(pair: Any, totals: Any, decay: float, log_decay: float, resets:
     power = totals.bounded * phi * phi  # of ε; binary features need no exp
     factor, other = where(power == 1, decay, 1), (power != 0) & (power != 1)
     if count(other):
-        factor = where(other, exp(power * log_decay), factor)
+        factor = where(other, max(exp(power * log_decay), least_decay), factor)
     reset = totals.bounded * phi * resets != 0
     z_bar, h, h_temp = where(reset, 0, z_bar), where(reset, 0, h), where(reset, 0, h_temp)
     return Traced(z_delta, z, z_bar, h, h_temp, max(alpha * factor, SMALLEST))
@@ -171,34 +185,39 @@ def _unless_tiny(trace: Lanes) -> Lanes:
 
 
 @inline
-def _list_as_live(state: SwiftState, first: int, chosen: int) -> None:
+def _list_as_live(memory: Memory, first: int, chosen: int) -> None:
     """The slots `first` + i, for each bit i."""
-    s = state.scalars[0]
+    s = memory.scalars[0]
     while chosen:
         i, chosen = lowest_bit(chosen)
-        state.live[s.n_live] = state.work.places[first + i]
+        memory.live[s.n_live] = memory.work.places[first + i]
         s.n_live += 1
 
 
 @inline
-def _spare(state: SwiftState, number: int) -> int:
-    return len(state.pairs) - (BATCH + 1 - number) * PAIR_SIZE
+def _spare(memory: Memory, number: int) -> int:
+    return len(memory.pairs) - (BATCH + 1 - number) * PAIR_SIZE
 
 
-@subroutine
-def _visit(state: SwiftState, end: int, new_time: int, unscaled: np.ndarray) -> tuple[float, ...]:
+@linked
+def _visit(memory: Memory, end: int, new_time: int, unscaled: np.ndarray) -> tuple[float, ...]:
     """Bring the pairs in the slots before `end` up to date, and stamp them with `new_time`.
 
     Writes e^β·φ by slot, and returns b = Σ zφ, v^δ = Σ δ^w·φ and τ = Σ e^β·φ². A chunk's records
     are read, updated and written in separate loops, each short enough for its rounds to overlap.
     """
-    s, pairs, work = state.scalars[0], state.pairs, state.work
-    limits, theta = Limits(s.min_step_size, s.max_step_size), np.float32(s.meta_step_size)
-    shrinking = s.step_size_decay, s.log_step_size_decay, np.float32(s.reset_when_bounded)
-    first_alpha = s.initial_step_size or min(FIRST_RATE, s.max_step_size)
-    latest, stamps = state.ledger.steps[max(s.time - 1, 0)], work.before[STAMP].view(np.int32)
+    s, pairs, work = memory.scalars[0], memory.pairs, memory.work
+    limits, theta = Limits(s.min_step_size, s.ceiling), np.float32(s.meta_step_size)
+    shrinking = (
+        s.step_size_decay,
+        s.log_step_size_decay,
+        s.least_decay,
+        np.float32(s.reset_when_bounded),
+    )
+    first_alpha = s.initial_step_size or min(FIRST_RATE, s.ceiling)
+    latest, stamps = memory.ledger.steps[max(s.time - 1, 0)], work.before[STAMP].view(np.int32)
     error, decay = latest[0], latest[1]
-    store(work.places, end, to_int(zeros(WIDTH)) + _spare(state, BATCH))  # φ = 0 keeps it empty
+    store(work.places, end, to_int(zeros(WIDTH)) + _spare(memory, BATCH))  # φ = 0 keeps it empty
     store(work.phi, end, zeros(WIDTH))
 
     b = v_delta = tau = zeros(WIDTH)
@@ -208,7 +227,7 @@ def _visit(state: SwiftState, end: int, new_time: int, unscaled: np.ndarray) -> 
         for i in vectors:
             store_columns(work.before, i, gather(Pair, pairs, Listed(work.places, first + i)))
         for i in vectors:
-            store_columns(work.rows, i, gather(Row, state.ledger.rows, Listed(stamps, i)))
+            store_columns(work.rows, i, gather(Row, memory.ledger.rows, Listed(stamps, i)))
         to_replay = newly_live = 0
         for i in vectors:
             if first + i + LOOKAHEAD < end:
@@ -239,121 +258,161 @@ def _visit(state: SwiftState, end: int, new_time: int, unscaled: np.ndarray) -> 
             newly_live |= as_bits((pair.stamp < FIRST_ROW) & (phi != 0)) << i
         for i in vectors:
             scatter(pairs, Listed(work.places, first + i), load_columns(Pair, work.after, i))
-        _list_as_live(state, first, newly_live)
+        _list_as_live(memory, first, newly_live)
         while to_replay:
             j, to_replay = lowest_bit(to_replay)
             start = work.after[ALPHA, np.uint64(j)], work.before[P, np.uint64(j)] * theta
             queue_replay(work.replays, np.uint64(queued), first + j, *start, stamps[np.uint64(j)])
             work.too_far[np.uint64(queued)] = first + j
             queued += 1
-    late_tau = _replay(state, queued, unscaled) if queued else np.float32(0)
+    late_tau = _replay(memory, queued, unscaled) if queued else np.float32(0)
     return total(b), total(v_delta), total(tau) + late_tau
 
 
 @inline
-def _replay(state: SwiftState, queued: int, unscaled: np.ndarray) -> np.float32:
+def _replay(memory: Memory, queued: int, unscaled: np.ndarray) -> np.float32:
     """Finish the step sizes that the series could not. Returns their part of τ."""
-    work, tau = state.work, 0.0
-    replay_step_sizes(state.scalars[0], state.ledger, work.replays, queued, work.replayed)
+    work, tau = memory.work, 0.0
+    replay_step_sizes(memory.scalars[0], memory.ledger, work.replays, queued, work.replayed)
     for i in range(queued):
         slot = np.uint32(work.too_far[i])
-        state.pairs[np.uint32(work.places[slot] + ALPHA)] = work.replayed[slot]
+        memory.pairs[np.uint32(work.places[slot] + ALPHA)] = work.replayed[slot]
         unscaled[slot] = work.replayed[slot] * work.phi[slot]
         tau += unscaled[slot] * work.phi[slot]
     return np.float32(tau)
 
 
-@subroutine
-def _sweep(state: SwiftState) -> None:
+@inline
+def _sweep(memory: Memory) -> None:
     """Visit every live pair that this step has not, and empty the ledger."""
-    s, work, stamps = state.scalars[0], state.work, state.pairs.view(np.int32)[STAMP:]
+    s, work, stamps = memory.scalars[0], memory.work, memory.pairs.view(np.int32)[STAMP:]
     n_live, s.n_live, now = s.n_live, 0, first_row_at(s.time)
     for first in range(0, n_live, BATCH):
         end = 0
-        for place in state.live[first : min(first + BATCH, n_live)]:
+        for place in memory.live[first : min(first + BATCH, n_live)]:
             if stamps[place] >= now:
                 stamps[place] -= now - FIRST_ROW
-                state.live[s.n_live] = place
+                memory.live[s.n_live] = place
                 s.n_live += 1
             else:
                 work.places[end], work.phi[end] = place, 0
                 end += 1
-        _visit(state, end, 0, work.phi)  # e^β·φ is 0 too
+        _visit(memory, end, 0, work.phi)  # e^β·φ is 0 too
         for slot in range(0, end, WIDTH):
             places = Listed(work.places, slot)
-            z, z_bar, p, h, h_old, alpha, phi, stamp = gather(Pair, state.pairs, places)
+            z, z_bar, p, h, h_old, alpha, phi, stamp = gather(Pair, memory.pairs, places)
             z, z_bar = _unless_tiny(z), _unless_tiny(z_bar)
             live = abs(z) + abs(z_bar) + abs(p) > 0
             stamp = where(live, stamp, AT_REST)
-            scatter(state.pairs, places, Pair(z, z_bar, p, h, h_old, alpha, phi, stamp))
-            _list_as_live(state, slot, as_bits(live))
-    start_epoch(s, state.ledger)
+            scatter(memory.pairs, places, Pair(z, z_bar, p, h, h_old, alpha, phi, stamp))
+            _list_as_live(memory, slot, as_bits(live))
+    start_epoch(s, memory.ledger)
 
 
-@subroutine
-def _start_step(state: SwiftState, reward: float, gamma: float, value: float) -> float:
+@inline
+def _start_step(memory: Memory, reward: float, gamma: float, value: float) -> float:
     """The paper's first loop, given v[action] of the new features. Returns δ′."""
-    s = state.scalars[0]
+    s = memory.scalars[0]
     error = reward + gamma * value - s.v_old if s.in_episode else 0.0
-    decay, before = gamma * s.lambda_, totals_at(state.ledger, s.time)
-    add_waiting(state.weights, before.scale, before.b, before.v_delta)
-    add_error(state.weights, error, decay)
-    record_step(s, state.ledger, np.float32(error), np.float32(decay))
-    open_rows(state.ledger, s.time, before)  # `_end_step` knows the totals
+    decay, before = gamma * s.lambda_, totals_at(memory.ledger, s.time)
+    add_waiting(memory.weights, before.scale, before.b, before.v_delta)
+    add_error(memory.weights, error, decay)
+    factor = meta_factor(s, error, error - before.v_delta)
+    record_step(s, memory.ledger, np.float32(error), np.float32(decay), np.float32(factor))
+    open_rows(memory.ledger, s.time, before)  # `_end_step` knows the totals
     s.v_old, s.in_episode = value, True
     s.updates += 1
     return error
 
 
 @inline
-def _take(state: SwiftState, features: Features, action: int) -> None:
-    """Put the action's pairs with these features, whose values were just read, in the slots."""
-    count, n_actions = len(features.indices), state.scalars[0].n_actions
+def _take(memory: Memory, count: int, action: int) -> None:
+    """Put in the slots the action's pairs with the features whose values were just read."""
+    n_actions = memory.scalars[0].n_actions
     for slot in range(0, count, WIDTH):
-        pairs = load(state.weights.cells, slot, WIDTH) * n_actions + action
-        store(state.work.places, slot, pairs * PAIR_SIZE)
-    for slot in range(count):
-        state.work.phi[slot] = value_at(features.values, slot)
-    hold(state.weights, count, action)
+        pairs = load(memory.weights.cells, slot, WIDTH) * n_actions + action
+        store(memory.work.places, slot, pairs * PAIR_SIZE)
+    hold(memory.weights, count, action)
 
 
-@subroutine
-def _end_step(state: SwiftState, end: int, error: float) -> float:
+@inline
+def _square(phi: np.ndarray, end: int) -> float:
+    """‖φ‖² of the slots before `end`."""
+    squares = zeros(WIDTH)
+    store(phi, end, squares)
+    for slot in range(0, end, WIDTH):
+        squares += load(phi, slot, WIDTH) * load(phi, slot, WIDTH)
+    return float(total(squares))
+
+
+@inline
+def _refit(memory: Memory, end: int) -> float:
+    """After a sweep, follow a change in the features' size. Every step size moves as α_init does,
+    and forgets its past gradients. Returns the factor."""
+    s, pairs, stamps = memory.scalars[0], memory.pairs, memory.pairs.view(np.int32)
+    before = s.initial_step_size
+    fit_to_features(s)
+    factor = s.initial_step_size / before
+    for place in range(0, _spare(memory, 0), PAIR_SIZE):
+        if stamps[place + STAMP] != NEVER_ACTIVE:
+            pairs[place + ALPHA] *= factor
+            for field in range(Z_BAR, ALPHA):
+                pairs[place + field] = 0
+    for slot in range(end):
+        memory.weights.unscaled[slot] *= factor
+    return factor
+
+
+@inline
+def _end_step(memory: Memory, end: int, error: float) -> float:
     """Visit the active pairs, and enter what the second loop will need."""
-    s, work = state.scalars[0], state.work
-    if end and not s.initial_step_size:
-        square = 0.0
-        for phi in work.phi[:end]:
-            square += np.float64(phi) ** 2
-        s.initial_step_size = max(min(FIRST_RATE / square, s.max_step_size), SMALLEST)
-    b, v_delta, tau = _visit(state, end, s.time, state.weights.unscaled)
-    if s.time >= EPOCH or worth_emptying(s, SWEEP_COST * (s.n_live + 2 * WIDTH)):
-        _sweep(state)
+    s, work = memory.scalars[0], memory.work
+    first = s.usual_square == 0
+    resized = s.follows_features and measure(s, _square(work.phi, end), end)
+    if resized and first:
+        fit_to_features(s)
+        resized = False
+    b, v_delta, tau = _visit(memory, end, s.time, memory.weights.unscaled)
+    if resized or s.time >= EPOCH or worth_emptying(s, SWEEP_COST * (s.n_live + 2 * WIDTH)):
+        _sweep(memory)
+    if resized:
+        tau = np.float32(tau * _refit(memory, end))
     bounded = tau > s.max_step_size
+    s.bounded_steps += bounded
     scale = s.max_step_size / tau if bounded else 1.0
-    open_rows(state.ledger, s.time, Totals(v_delta, b, np.float32(scale), np.float32(bounded)))
+    open_rows(memory.ledger, s.time, Totals(v_delta, b, np.float32(scale), np.float32(bounded)))
     s.diverged |= not (abs(error) < LARGEST_ERROR and math.isfinite(v_delta + b + tau))
     return math.nan if s.diverged else error
 
 
+@linked
+def _learn(
+    memory: Memory, reward: float, gamma: float, value: float, count: int, action: int
+) -> float:
+    """One step, with φ of `count` features in the slots. Returns δ′, or NaN once it diverges."""
+    error = _start_step(memory, reward, gamma, value)
+    _take(memory, count, action)
+    return _end_step(memory, count, error)
+
+
 @inline
-def _end_episode(state: SwiftState, reward: float) -> float:
+def _end_episode(memory: Memory, reward: float) -> float:
     """A step with no features and γ = 0."""
-    error = _end_step(state, 0, _start_step(state, reward, 0.0, 0.0))
-    state.scalars[0].in_episode = False
+    error = _learn(memory, reward, 0.0, 0.0, 0, 0)
+    memory.scalars[0].in_episode = False
     return error
 
 
 @inline
-def read_step_sizes(state: SwiftState, out: np.ndarray) -> None:
+def read_step_sizes(memory: Memory, out: np.ndarray) -> None:
     """Write every pair's present step size, by cell and action, by visiting a copy of it."""
-    copies = state.pairs[_spare(state, 0) :]
+    copies = memory.pairs[_spare(memory, 0) :]
     for first in range(0, len(out), BATCH):
-        end, originals = min(BATCH, len(out) - first), state.pairs[first * PAIR_SIZE :]
+        end, originals = min(BATCH, len(out) - first), memory.pairs[first * PAIR_SIZE :]
         for i in range(end * PAIR_SIZE):
             copies[i] = originals[i]
         for slot in range(end):
-            state.work.places[slot], state.work.phi[slot] = _spare(state, slot), 0
-        _visit(state, end, 0, state.work.phi)
+            memory.work.places[slot], memory.work.phi[slot] = _spare(memory, slot), 0
+        _visit(memory, end, 0, memory.work.phi)
         for slot in range(end):
             out[first + slot] = copies[slot * PAIR_SIZE + ALPHA]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swiftgq.jit import inline, subroutine
+from swiftgq.jit import inline
 from swiftgq.jit.simd.lanes import (
     WIDTH,
     Lanes,
@@ -48,7 +48,7 @@ class Limits(NamedTuple):
     """A copy that loops can keep in registers."""
 
     min_step_size: float
-    max_step_size: float
+    ceiling: float
 
 
 def new_ledger(steps: int) -> Ledger:
@@ -56,7 +56,7 @@ def new_ledger(steps: int) -> Ledger:
     rows[AT_REST + Sums._fields.index("steps")] = 2  # long enough for h_old = h, and for the clip
     history = aligned_zeros(((steps + PADDING) * QUAD,))
     history[1::2] = 1
-    return Ledger(rows, np.zeros((steps, 2), np.float32), history)
+    return Ledger(rows, np.zeros((steps, 3), np.float32), history)
 
 
 @inline
@@ -92,11 +92,13 @@ def _remember(history: np.ndarray, time: int, error: float, decay: float) -> Non
         history[at - 2], history[at - 1] = error, decay
 
 
-@subroutine
-def record_step(s: Any, ledger: Ledger, error: np.float32, decay: np.float32) -> None:
-    """Enter one pass of the paper's first loop, with TD error δ′ and trace decay γλ."""
+@inline
+def record_step(
+    s: Any, ledger: Ledger, error: np.float32, decay: np.float32, factor: np.float32
+) -> None:
+    """Enter one pass of the paper's first loop: its TD error δ′, trace decay γλ and factor on θ."""
     end, last_decay = first_row_at(s.time + 1), ledger.steps[max(s.time - 1, 0), 1]
-    surprise = error - totals_at(ledger, s.time).v_delta
+    surprise = (error - totals_at(ledger, s.time).v_delta) * factor
     signed_surprise = (1 - 2 * to_float(counting(0, WIDTH) & 1)) * surprise
     for first in range(s.oldest_row, end, WIDTH * ROW_SIZE):
         rows = Spaced(first, ROW_SIZE)
@@ -121,7 +123,8 @@ def record_step(s: Any, ledger: Ledger, error: np.float32, decay: np.float32) ->
         if first + WIDTH * ROW_SIZE <= end and count(d > 0) == 0:
             s.oldest_row = first + WIDTH * ROW_SIZE
     s.ledger_work += (end - s.oldest_row) // ROW_SIZE
-    ledger.steps[s.time, 0], ledger.steps[s.time, 1] = error, decay
+    step = ledger.steps[s.time]
+    step[0], step[1], step[2] = error, decay, factor
     _remember(ledger.history, s.time, surprise, decay)
     s.time += 1
 
@@ -149,8 +152,8 @@ def step_size_by_series(limits: Limits, alpha: Lanes, push: Lanes, sums: Sums) -
     rate = u / alpha
     free = alpha + u * (sums.drift + rate * sums.spread)
     from_floor = limits.min_step_size + u * (sums.rebound + rate * sums.rebound_spread)
-    clipped = min(max(free, from_floor), limits.max_step_size)
-    headroom = max(limits.max_step_size * (0.5 + 1e-6) - alpha * 0.5, 0)
+    clipped = min(max(free, from_floor), limits.ceiling)
+    headroom = max(limits.ceiling * (0.5 + 1e-6) - alpha * 0.5, 0)
     too_far = u * sums.swing > min(alpha * SERIES_LIMIT, headroom)
     return where(sums.steps == 0, alpha, clipped), too_far
 
@@ -158,7 +161,7 @@ def step_size_by_series(limits: Limits, alpha: Lanes, push: Lanes, sums: Sums) -
 @inline
 def _adapt(limits: Limits, alpha: Lanes, change: Lanes) -> Lanes:
     """β ← clip(β + θ(δ′ − v^δ)p/e^β, ln η_min, ln η)."""
-    return min(max(alpha * exp(change / alpha), limits.min_step_size), limits.max_step_size)
+    return min(max(alpha * exp(change / alpha), limits.min_step_size), limits.ceiling)
 
 
 @inline
@@ -181,10 +184,10 @@ def queue_replay(
     queue.places[position] = np.uint32(stamp - FIRST_ROW) // np.uint32(2 * ROW_SIZE) * QUAD
 
 
-@subroutine
+@inline
 def replay_step_sizes(s: Any, ledger: Ledger, queue: Replays, queued: int, out: np.ndarray) -> None:
     """Step the queue's step sizes exactly until the series can finish them, into `out` by slot."""
-    now, limits = s.time, Limits(s.min_step_size, s.max_step_size)
+    now, limits = s.time, Limits(s.min_step_size, s.ceiling)
     while queued:
         # Each step for all the vectors in turn, so that their long chains of operations overlap.
         for step in range(0, REPLAY_STEPS, 2):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from swiftgq.jit import inline
+from swiftgq.learners.feature_size import SIZE_FIELDS
 
 EPOCH = 8192  # the most steps between two sweeps
 BATCH = 512  # pairs visited at a time outside a step
@@ -59,14 +60,14 @@ class Totals(NamedTuple):
 class TwoSteps(NamedTuple):
     """A step and the one after it. A step that is yet to come has error 0 and decay 1."""
 
-    error: float  # δ′ − v^δ
+    error: float  # δ′ − v^δ, times the factor on θ
     decay: float  # γλ
     next_error: float
     next_decay: float
 
 
 PAIR_SIZE = len(Pair._fields)
-P, ALPHA, STAMP = map(Pair._fields.index, ("p", "alpha", "stamp"))
+Z_BAR, P, ALPHA, STAMP = map(Pair._fields.index, ("z_bar", "p", "alpha", "stamp"))
 QUAD = 4  # the size of the last two records
 TOTALS = len(Sums._fields)  # a row of the ledger is a Sums and then a Totals
 ROW_SIZE = 16  # one cache line
@@ -81,15 +82,24 @@ SCALARS = np.dtype(
         ("lambda_", "f8"),
         ("initial_step_size", "f8"),  # α_init; 0 until the first features decide it
         ("meta_step_size", "f8"),  # θ
-        ("max_step_size", "f8"),  # η
+        ("max_step_size", "f8"),  # η, as the bound on τ
+        ("ceiling", "f8"),  # η, as the bound on each step size
         ("min_step_size", "f8"),  # η_min
         ("step_size_decay", "f8"),  # ε
         ("log_step_size_decay", "f8"),
+        ("least_decay", "f8"),  # a floor under ε^φ², which is 0 in the paper
         ("reset_when_bounded", "i8"),
+        # Which settings `defaults` keeps up to date, and from what.
+        *((f"default_{name}", "i8") for name in ("initial", "meta", "ceiling", "floor", "decay")),
+        ("follows_features", "i8"),  # whether any does
+        *SIZE_FIELDS,
+        ("mean_square_error", "f8"),
+        ("n_errors", "i8"),
         ("v_old", "f8"),
         ("in_episode", "i8"),
         ("diverged", "i8"),
         ("updates", "i8"),
+        ("bounded_steps", "i8"),
         ("time", "i8"),  # steps since the last sweep
         ("oldest_row", "i8"),  # the rows before it have decayed to nothing
         ("ledger_work", "i8"),  # rows updated since the last sweep
@@ -115,7 +125,7 @@ def cells(n_features: int) -> np.ndarray:
 
 class Ledger(NamedTuple):
     rows: np.ndarray
-    steps: np.ndarray  # δ′ and γλ, by time
+    steps: np.ndarray  # δ′, γλ and the factor on θ, by time
     history: np.ndarray  # a TwoSteps for each time
 
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from swiftgq.features.vector import Features, value_at
-from swiftgq.jit import inline, subroutine
+from swiftgq.jit import inline, linked
 from swiftgq.jit.simd.lanes import (
     WIDTH,
     Lanes,
@@ -104,7 +104,7 @@ def locate(weights: Weights, indices: Any) -> None:
         store(weights.places, first, cells * stride)
 
 
-@subroutine
+@linked
 def action_values(weights: Weights, features: Features, out: np.ndarray) -> None:
     """v[a] = Σ w[a, i]·φ[i]."""
     (indices, values), sums, s = features, weights.sums, weights.scalars[0]
@@ -149,7 +149,7 @@ def hold(weights: Weights, count: int, action: int) -> None:
         store(weights.waiting, first, load(weights.places, first, WIDTH) + 2 * action)
 
 
-@subroutine
+@inline
 def add_waiting(weights: Weights, scale: float, b: float, v_delta: float) -> None:
     """z ← z + z^δ(1 − b) and w ← w − z^δ·v^δ, where z^δ = scale·e^β·φ."""
     s, numbers = weights.scalars[0], weights.numbers
@@ -177,7 +177,7 @@ def _folded(numbers: Lanes, is_weight: Lanes, gain: float, scale: float) -> Lane
     return where(is_weight, numbers + gain * neighbours(numbers), traces)
 
 
-@subroutine
+@inline
 def _rebase(weights: Weights) -> None:
     s, numbers, traced = weights.scalars[0], weights.numbers, weights.traced
     gain, scale, kept = np.float32(s.gain), np.float32(s.scale), 0
