@@ -1,5 +1,6 @@
 """Learners and steps that several tests share."""
 
+import math
 import os
 import subprocess
 import sys
@@ -10,7 +11,8 @@ from swiftgq import GQControl, GQSigmaLambda, SwiftSarsa
 
 
 def swift():
-    return SwiftSarsa(100, 3, initial_step_size=0.01, meta_step_size=0.1, max_step_size=0.1)
+    rates = {"initial_step_size": 0.01, "meta_step_size": 0.1, "max_step_size": 0.1}
+    return SwiftSarsa(100, 3, min_step_size=math.exp(-15), step_size_decay=0.999, **rates)
 
 
 def gq():

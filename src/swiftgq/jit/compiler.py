@@ -2,8 +2,8 @@
 
 Left alone, numba optimises every function and makes machine code for it, and then does both again
 in each caller, and in each caller's caller. Here a function that only compiled code calls is either
-a *fragment*, which is left as it is until a kernel takes it in, or *linked*, which is finished once,
-kept on disk, and called by its name.
+a *fragment*, which is left as it is until a kernel takes it in, or *linked*, which is finished
+once, kept on disk, and called by its name.
 """
 
 import copy

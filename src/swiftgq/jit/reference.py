@@ -105,9 +105,9 @@ def _field(context: Any, builder: Any, kind: _ReferenceType, table: Any, name: s
     strides = [_WORD(context.get_abi_sizeof(item))]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
-    array, data = (
-        context.make_array(field)(context, builder),
-        builder.inttoptr(address, item.as_pointer()),
+    array = context.make_array(field)(context, builder)
+    data = builder.inttoptr(address, item.as_pointer())
+    context.populate_array(
+        array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
     )
-    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
     return array._getvalue()

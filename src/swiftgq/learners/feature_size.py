@@ -29,7 +29,7 @@ def _differ(first: float, second: float) -> bool:
 
 @inline
 def measure(s: Any, square: float, n_active: int) -> bool:
-    """Count a vector with this ‖φ‖², unless it is empty. Returns whether the usual sizes changed."""
+    """Count a vector with this ‖φ‖², unless it is empty. Returns whether the sizes changed."""
     if square == 0:
         return False
     first = s.usual_square == 0

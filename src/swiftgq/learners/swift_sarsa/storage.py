@@ -1,9 +1,9 @@
 """A Swift-Sarsa state as arrays that owe nothing to the kernel's layout or its tuning.
 
 By action and feature: `W` and `Z` of `weights`; the paper's symbols as of the pair's last visit, as
-in `Pair`; and its `age`, the steps since then. By step, oldest first: `steps` (δ′, γλ and the factor
-on θ) and, with one more row, `totals`. Loading enters those steps in a new ledger, so the learner
-goes on bit for bit. Every place in memory is worked out anew, so no file can point outside it.
+in `Pair`; and its `age`, the steps since then. By step, oldest first: `steps` (δ′, γλ and the
+factor on θ) and, with one more row, `totals`. Loading enters those steps in a new ledger, so the
+learner goes on bit for bit. Every place in memory is worked out anew, so no file can point outside.
 """
 
 from typing import Any
