@@ -23,6 +23,7 @@ from swiftgq.learners.swift_sarsa.state import (
     PAIR_SIZE,
     QUAD,
     ROW_SIZE,
+    SCALARS,
     STAMP,
     TOTALS,
     Pair,
@@ -35,6 +36,7 @@ from swiftgq.learners.swift_sarsa.weights import by_cell, hold, locate
 AGE_NEVER_ACTIVE, AGE_AT_REST = -1, -2  # a pair at rest has no trace left
 SYMBOLS = Pair._fields[:STAMP]
 _MEASURES = ("bounded_steps", "mean_square_error", "n_errors", *(name for name, _ in SIZE_FIELDS))
+_COUNTS = [name for name in _MEASURES if SCALARS[name].kind == "i"]
 _SCALARS = ("initial_step_size", "v_old", "in_episode", "diverged", *_MEASURES)
 _SETTLED = 2**52  # after this many vectors, the usual size will not be measured again
 _LONGEST = 100_000  # steps; entering them takes time that grows with the square
@@ -104,6 +106,7 @@ def restored(n_features: int, n_actions: int, rates: dict[str, Any], arrays: Arr
     require(
         rates["initial_step_size"] in (0, scalars["initial_step_size"]), "two initial step sizes"
     )
+    require(all(0 <= scalars[name] < 2 * _SETTLED for name in _COUNTS), "bad counts")
     if not scalars["diverged"]:
         require(all(np.isfinite(array).all() for array in arrays.values()), "it is not finite")
         require(0 < scalars["scale"] <= 1 and scalars["initial_step_size"] >= 0, "bad scales")
