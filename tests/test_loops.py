@@ -24,7 +24,7 @@ from swiftgq.gym import OperantConditioningEnv
 from swiftgq.jit import kernel
 from swiftgq.learners.policies import EpsilonGreedy, Softmax
 from swiftgq.run.control import Parts, Run
-from swiftgq.run.prediction import experience, follow
+from swiftgq.run.prediction import follow
 from swiftgq.seeds import Seed
 
 SEED = Seed(0, False, 0)
@@ -166,7 +166,8 @@ def test_the_prediction_loop_is_the_papers_update(name):
         (domain(name).process, domain(name).initial_weights),
         np.random.default_rng(0),
     )
-    sample, (sigmas, kappas, slower, faster) = process.sample(500, rng), rng.random((4, 500))
+    sample, (sigmas, slower, faster) = process.sample(500, rng), rng.random((3, 500))
+    kappas = np.minimum(sample.next_target / sample.next_behaviour, 1)
     rates = {"gamma": process.gamma, "lambda_": 0.5, "alpha": 0.002, "beta": 0.001}
     paper = LiteralGQ(start, **rates)
     for t in range(500):
@@ -175,10 +176,10 @@ def test_the_prediction_loop_is_the_papers_update(name):
         paper.e *= not sample.terminal[t]
     weights, diverged = follow(
         GQSigmaLambda(len(start), initial_weights=start, **rates),
-        experience(sample),
+        sample,
         np.array([0, 100, 500]),
         sigma=sigmas,
-        kappa=kappas,
+        trace="retrace",
         alpha_factor=slower,
         beta_factor=faster,
     )
@@ -188,8 +189,8 @@ def test_the_prediction_loop_is_the_papers_update(name):
 
 def test_a_prediction_run_whose_second_weights_overflow_is_flagged_and_finite():
     process, start = domain("boyan").process, domain("boyan").initial_weights
-    learner = GQSigmaLambda(len(start), lambda_=1, alpha=0.1, beta=10, sigma=1)
-    seen = experience(process.sample(10_000, SEED.generator()))
+    learner = GQSigmaLambda(len(start), gamma=process.gamma, lambda_=1, alpha=0.1, beta=10, sigma=1)
+    seen = process.sample(10_000, SEED.generator())
     weights, diverged = follow(learner, seen, np.arange(0, 10_001, 100))
     assert diverged
     assert np.isfinite(weights).all()

@@ -18,7 +18,7 @@ from swiftgq import (
     train,
 )
 from swiftgq.domains import two_state
-from swiftgq.run.prediction import experience, follow
+from swiftgq.run.prediction import follow
 
 NAMES = (
     "SwiftSarsa TrueOnlineSarsa Sarsa ExpectedSarsa WatkinsQ TreeBackup Retrace GQLambda GQControl"
@@ -59,7 +59,7 @@ def test_gqs_defaults_converge_on_the_counterexample(lambda_, largest):
     objective = swiftgq.LinearModel(process).objective(0, lambda_)
     for seed in range(100, 105):
         learner = GQSigmaLambda(2, sigma=0, lambda_=lambda_, initial_weights=start)
-        seen = experience(process.sample(20_000, np.random.default_rng(seed)))
+        seen = process.sample(20_000, np.random.default_rng(seed))
         (weights,), _ = follow(learner, seen, np.array([20_000]))
         assert np.linalg.norm(weights) < largest
         assert objective.mspbe(weights) < objective.mspbe(start) / 100

@@ -23,9 +23,11 @@ if TYPE_CHECKING:
         WatkinsQ,
     )
     from swiftgq.learners.gq.prediction import GQSigmaLambda
+    from swiftgq.learners.gq.predictors import GTD, TD, TDRC, EmphaticTD
     from swiftgq.learners.policies import epsilon_greedy, softmax
     from swiftgq.learners.swift_sarsa.agents import SwiftSarsa, TrueOnlineSarsa
     from swiftgq.pipeline.runs import load_runs
+    from swiftgq.run.prediction import Experience, follow
     from swiftgq.run.train import train
 
 __version__ = "0.2.0"
@@ -33,32 +35,43 @@ HOMES = {
     "Acrobot": "swiftgq.environments.acrobot",
     "CartPole": "swiftgq.environments.cart_pole",
     "DivergenceError": "swiftgq._support.errors",
+    "EmphaticTD": "swiftgq.learners.gq.predictors",
     "ExpectedSarsa": "swiftgq.learners.gq.agents",
+    "Experience": "swiftgq.run.prediction",
     "FiniteMDP": "swiftgq.environments.finite",
     "GQControl": "swiftgq.learners.gq.agents",
     "GQLambda": "swiftgq.learners.gq.agents",
     "GQSigmaLambda": "swiftgq.learners.gq.prediction",
+    "GTD": "swiftgq.learners.gq.predictors",
     "LinearModel": "swiftgq.exact",
     "MountainCar": "swiftgq.environments.mountain_car",
     "OperantConditioning": "swiftgq.environments.operant",
     "Retrace": "swiftgq.learners.gq.agents",
     "Sarsa": "swiftgq.learners.gq.agents",
     "SwiftSarsa": "swiftgq.learners.swift_sarsa.agents",
+    "TD": "swiftgq.learners.gq.predictors",
+    "TDRC": "swiftgq.learners.gq.predictors",
     "TileCoder": "swiftgq.features.tiles",
     "Transitions": "swiftgq.environments.transitions",
     "TreeBackup": "swiftgq.learners.gq.agents",
     "TrueOnlineSarsa": "swiftgq.learners.swift_sarsa.agents",
     "WatkinsQ": "swiftgq.learners.gq.agents",
     "epsilon_greedy": "swiftgq.learners.policies",
+    "follow": "swiftgq.run.prediction",
     "load_runs": "swiftgq.pipeline.runs",
     "softmax": "swiftgq.learners.policies",
     "train": "swiftgq.run.train",
 }
 __all__ = [
+    "GTD",
+    "TD",
+    "TDRC",
     "Acrobot",
     "CartPole",
     "DivergenceError",
+    "EmphaticTD",
     "ExpectedSarsa",
+    "Experience",
     "FiniteMDP",
     "GQControl",
     "GQLambda",
@@ -75,6 +88,7 @@ __all__ = [
     "TrueOnlineSarsa",
     "WatkinsQ",
     "epsilon_greedy",
+    "follow",
     "load_runs",
     "softmax",
     "train",

@@ -1,7 +1,6 @@
 """What the loops ask of a learner's state, which is a NamedTuple with methods of these names.
 
-Control needs `evaluate`, `update`, `finish` and `forget`. Prediction needs `learn_from`, `forget`
-and `read_weights`.
+Control needs `evaluate`, `update`, `finish` and `forget`. `predictor` adds one for state values.
 """
 
 from typing import Any, NamedTuple
@@ -22,18 +21,6 @@ class Step(NamedTuple):
     values: np.ndarray  # of each action, before this step's update; −∞ for a masked one
     behaviour: np.ndarray  # the probability that each action had
     target: np.ndarray  # the same under the target policy, or empty for the learner's own
-
-
-class Transition(NamedTuple):
-    """One step of a fixed policy. Both next vectors are empty where an episode ends."""
-
-    features: Features  # φ
-    reward: float
-    next_features: Features  # φ′
-    expected_features: Features  # φ̄′
-    gamma: float
-    sigma: float
-    kappa: float  # κ′
 
 
 @generic
@@ -59,12 +46,6 @@ def finish(learner: Any, reward: float) -> float:
 def forget(learner: Any) -> None:
     """Clear the traces and change no weight."""
     raise NotImplementedError("a learner needs the method forget")
-
-
-@generic
-def learn_from(learner: Any, transition: Transition, factors: tuple[float, float]) -> float:
-    """Learn, with these factors on the step sizes α and β. Returns the TD error, as above."""
-    raise NotImplementedError("a learner needs the method learn_from")
 
 
 @generic

@@ -22,11 +22,10 @@ from numba import types
 from numba.extending import intrinsic
 
 from swiftgq.features.vector import Features, value_at
-from swiftgq.jit import inline, subroutine
+from swiftgq.jit import generic, inline, subroutine
 from swiftgq.jit.simd.lanes import INT, Lanes, LanesType, lane
 from swiftgq.jit.simd.memory import aligned_zeros, load, store
 from swiftgq.learners.gq.step_sizes import FIRST_REVIEW, RATES, fit_to_arrival, fit_to_departure
-from swiftgq.learners.interface import Transition
 
 # The fields of a weight's record, which is one vector. LISTED is above 0 if the weight is live.
 THETA, OMEGA, TRACE, LISTED = range(4)
@@ -48,13 +47,44 @@ SCALARS = np.dtype(
 )
 
 
+class Transition(NamedTuple):
+    """One step of a fixed policy. Both next vectors are empty where an episode ends."""
+
+    features: Features  # φ
+    reward: float
+    next_features: Features  # φ′
+    expected_features: Features  # φ̄′
+    gamma: float
+    sigma: float
+    kappa: float  # it weighs the trace that the next transition inherits
+    rho: float  # for state values: π/μ of the action taken
+    averaged: bool  # for action values: see `correction_shares`
+
+
+@generic
+def learn_from(learner: Any, transition: Transition, factors: tuple[float, float]) -> float:
+    """Learn, with these factors on the step sizes α and β. Returns δ, as `arrive` does."""
+    raise NotImplementedError("a learner needs the method learn_from")
+
+
 class GQState(NamedTuple):
     scalars: np.ndarray
     records: np.ndarray
     live: np.ndarray  # the weights whose traces are not zero
 
     def learn_from(self, transition: Transition, factors: tuple[float, float]) -> float:
-        return learn_action_values(self, transition, factors, False)
+        features, reward, following, expected, gamma, sigma, kappa, _, averaged = transition
+        s = self.scalars[0]
+        next_value = sigma * value(self, following, 0) + (1 - sigma) * value(self, expected, 0)
+        omega_phi = depart(self, features, 0, 1.0, 1.0)
+        fit_to_arrival(s, following)
+        fit_to_arrival(s, expected)
+        add_to_omega(self, features, 0, -s.beta * factors[1] * omega_phi)
+        error, correction = arrive(self, reward, gamma, next_value, kappa, factors)
+        along_next, along_expected = correction_shares(sigma, s.lambda_, kappa, averaged)
+        add_to_theta(self, following, 0, correction * along_next)
+        add_to_theta(self, expected, 0, correction * along_expected)
+        return error
 
     def forget(self) -> None:
         flush(self, 0.0)
@@ -251,22 +281,3 @@ def correction_shares(
     """How much of θ's correction lies along φ′, and along φ̄′. Maei and Sutton's GQ(λ) has the term
     λκ′φ′ `averaged` over A′, which for importance ratios is λφ̄′."""
     return (sigma, 1 - sigma - lambda_) if averaged else (sigma - lambda_ * kappa, 1 - sigma)
-
-
-@inline
-def learn_action_values(
-    state: GQState, transition: Transition, factors: tuple[float, float], averaged: bool
-) -> float:
-    """A whole transition of a fixed policy. Returns δ, as `arrive` does."""
-    features, reward, following, expected, gamma, sigma, kappa = transition
-    s = state.scalars[0]
-    next_value = sigma * value(state, following, 0) + (1 - sigma) * value(state, expected, 0)
-    omega_phi = depart(state, features, 0, 1.0, 1.0)
-    fit_to_arrival(s, following)
-    fit_to_arrival(s, expected)
-    add_to_omega(state, features, 0, -s.beta * factors[1] * omega_phi)
-    error, correction = arrive(state, reward, gamma, next_value, kappa, factors)
-    along_next, along_expected = correction_shares(sigma, s.lambda_, kappa, averaged)
-    add_to_theta(state, following, 0, correction * along_next)
-    add_to_theta(state, expected, 0, correction * along_expected)
-    return error

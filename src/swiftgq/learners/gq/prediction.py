@@ -16,11 +16,13 @@ from swiftgq.learners.gq.kernel import (
     RECORD_SIZE,
     THETA,
     GQState,
+    Transition,
+    learn_from,
     new_gq_state,
     value,
 )
 from swiftgq.learners.gq.step_sizes import PREDICTION_RATIO, PREDICTION_SHARE, rates, set_rates
-from swiftgq.learners.interface import Transition, forget, learn_from, read_weights
+from swiftgq.learners.interface import forget, read_weights
 from swiftgq.learners.learner import Arrays, Learned, Learner, Settings, copies
 from swiftgq.learners.settings import fraction, setting, step_size, with_settings
 
@@ -63,7 +65,8 @@ def _learn(
     if min(n, n_next, n_expected) == DECLINED or not (usable and 0 <= weight < math.inf):
         return math.nan, DECLINED
     later = features_in(work.following, n_next), features_in(work.expected, n_expected)
-    transition = Transition(features_in(work.features, n), paid, *later, discount, degree, weight)
+    phi = features_in(work.features, n)
+    transition = Transition(phi, paid, *later, discount, degree, weight, 1.0, False)
     error = learn_from(work.gq, transition, (1.0, 1.0))
     if terminal:
         forget(work.gq)

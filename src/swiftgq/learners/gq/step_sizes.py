@@ -12,7 +12,7 @@ from typing import Any
 from swiftgq.features.vector import Features, value_at
 from swiftgq.jit import inline
 
-PREDICTION_SHARE, CONTROL_SHARE = 0.1, 1.0
+PREDICTION_SHARE, STATE_VALUE_SHARE, CONTROL_SHARE = 0.1, 0.3, 1.0
 PREDICTION_RATIO, CONTROL_RATIO = 0.5, 0.05
 RATES = ("lambda_", "alpha", "beta", "alpha_share", "beta_share", "brevity")
 FIRST_REVIEW = 16  # steps. A `review_at` of 0 is the rule of files before format 3: no review

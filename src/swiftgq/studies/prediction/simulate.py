@@ -8,8 +8,7 @@ import numpy as np
 from swiftgq import domains
 from swiftgq.exact import LinearModel, Objective, estimate_moments
 from swiftgq.learners.gq.prediction import GQSigmaLambda
-from swiftgq.learners.traces import trace_weight
-from swiftgq.run.prediction import Experience, experience, follow
+from swiftgq.run.prediction import Experience, follow
 from swiftgq.seeds import Seed
 
 SAMPLE_STEPS = 100_000  # the longest trajectory behind the empirical A, b and M
@@ -32,12 +31,10 @@ def time_average(errors: np.ndarray, step: np.ndarray) -> float:
 
 
 @lru_cache(maxsize=4)
-def _seen(
-    seed: Seed, name: str, state_only: bool, steps: int
-) -> tuple[Experience, np.ndarray, np.ndarray]:
+def _seen(seed: Seed, name: str, state_only: bool, steps: int) -> Experience:
     """What the behaviour policy sees does not depend on the learner, so settings share it."""
     sample = problem(name, state_only)[0][0].sample(steps, seed.generator(0))
-    return experience(sample), sample.next_target, sample.next_behaviour
+    return Experience(sample)
 
 
 @lru_cache(maxsize=4)
@@ -60,13 +57,12 @@ def learn(
     """θ after each number of steps in `step`, and whether the run diverged. σ, α and β are one
     number, or one for each step."""
     process, start = problem(domain, state_only)[0]
-    seen, target, behaviour = _seen(seed, domain, state_only, int(step[-1]))
-    kappa = trace_weight(trace, target, behaviour)
+    seen = _seen(seed, domain, state_only, int(step[-1]))
     learner = GQSigmaLambda(
         len(start), gamma=process.gamma, lambda_=lambda_, alpha=1, beta=1, initial_weights=start
     )
     return follow(
-        learner, seen, step, sigma=sigma, kappa=kappa, alpha_factor=alpha, beta_factor=beta
+        learner, seen, step, sigma=sigma, trace=trace, alpha_factor=alpha, beta_factor=beta
     )
 
 

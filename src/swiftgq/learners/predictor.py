@@ -1,0 +1,179 @@
+"""The interface that all learners of state values share."""
+
+import math
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from swiftgq._support.checks import LARGEST_VALUE, number
+from swiftgq.features.forms import readable
+from swiftgq.features.reader import DECLINED, Reader, features_in, new_reader, read
+from swiftgq.features.vector import Features
+from swiftgq.jit import generic, kernel
+from swiftgq.jit.objects import Object, as_number, none
+from swiftgq.jit.pinned import Pinned, unpin
+from swiftgq.learners.interface import Step, evaluate, finish, forget, update
+from swiftgq.learners.learner import Learned, Learner
+from swiftgq.learners.settings import fraction, setting, with_settings
+
+_DIVERGED = 1
+
+
+class Arrival(NamedTuple):
+    """An arrival in a state, and what is known of the action then taken."""
+
+    features: Features
+    reward: float  # it came with the features; at an episode's first step it means nothing
+    gamma: float  # it discounts the transition that led here
+    rho: float  # π/μ
+    target_probability: float  # π
+
+
+@generic
+def learn_arrival(learner: Any, arrival: Arrival, value: np.ndarray) -> float:
+    """Learn, where `evaluate` has just written the features' one `value`. Returns the TD error.
+    A control learner with one action needs no such method."""
+    step = Step(arrival.features, arrival.reward, arrival.gamma, 0, value, value[:0], value[:0])
+    return update(learner, step)
+
+
+class _Workspace(NamedTuple):
+    learner: Any
+    reader: Reader
+    value: np.ndarray
+    gamma: float
+    off_policy: bool
+    needs_target: bool
+
+
+@kernel
+def _value(handle: Any, features: Object) -> float:
+    """NaN for features that it declines, and ∞ after divergence."""
+    work = unpin(handle)
+    count = read(work.reader, features, none())
+    if count == DECLINED:
+        return math.nan
+    evaluate(work.learner, features_in(work.reader, count), work.value)
+    usable = math.isfinite(work.value[0]) and not work.learner.scalars[0].diverged
+    return work.value[0] if usable else math.inf
+
+
+@kernel
+def _learn(
+    handle: Any, features: Object, reward: Object, rho: Object, gamma: Object, target: Object
+) -> tuple[float, float]:
+    """The prediction and the TD error, or NaN and a fault."""
+    work = unpin(handle)
+    paid, ratio = as_number(reward), as_number(rho)
+    discount = work.gamma if gamma == none() else as_number(gamma)
+    chance = 1.0 if target == none() else as_number(target)
+    usable = abs(paid) <= LARGEST_VALUE and 0 <= discount <= 1 and 0 <= chance <= 1
+    usable &= 0 <= ratio <= LARGEST_VALUE if work.off_policy else ratio == 1
+    usable &= work.needs_target == (target != none())
+    count = read(work.reader, features, none()) if usable else DECLINED
+    if count == DECLINED:
+        return math.nan, DECLINED
+    arrival = Arrival(features_in(work.reader, count), paid, discount, ratio, chance)
+    evaluate(work.learner, arrival.features, work.value)
+    error = learn_arrival(work.learner, arrival, work.value)
+    return (work.value[0], error) if math.isfinite(error + work.value[0]) else (math.nan, _DIVERGED)
+
+
+@kernel
+def _end_episode(handle: Any, reward: Object) -> float:
+    return finish(unpin(handle).learner, as_number(reward))
+
+
+@kernel
+def _reset_traces(handle: Any) -> None:
+    forget(unpin(handle).learner)
+
+
+@with_settings
+class Predictor(Learner):
+    """A learner of state values, with one weight for each feature. It takes a feature vector in
+    any form of docs/library.md."""
+
+    _PRECISION: ClassVar[type[np.floating]]
+    off_policy: ClassVar[bool] = False  # whether it takes importance ratios
+
+    gamma: float = setting(fraction, default=0.99)
+    lambda_: float = setting(fraction, default=0.9)
+
+    @property
+    def _needs_target(self) -> bool:
+        return False
+
+    def _pin(self) -> Pinned:
+        space = new_reader(self.n_features, self._PRECISION), np.zeros(1)
+        takes = self.off_policy, self._needs_target
+        return Pinned(_Workspace(self.state, *space, self.gamma, *takes))
+
+    def _apply_settings(self) -> None:
+        self._pinned = self._pin()
+
+    def _readable(self, features: Any) -> Any:
+        return readable("features", features, None, self.n_features, usually_dense=False)
+
+    def _check_policies(self, off_policy: bool, has_target: bool) -> None:
+        """Refuse what this learner would ignore, and demand what it needs."""
+        if off_policy and not self.off_policy:
+            raise ValueError(
+                f"{type(self).__name__} is on-policy, so rho must be 1: TD, GTD, TDRC and "
+                "EmphaticTD take importance ratios"
+            )
+        if has_target != self._needs_target:
+            raise ValueError(
+                'target_probability must be given to TD(trace="tree_backup"), and to no other'
+            )
+
+    def value(self, features: Any) -> float:
+        """The prediction for these features. It learns nothing."""
+        pinned = self._pinned
+        if math.isnan(result := pinned[_value](pinned.handle, features)):
+            result = pinned[_value](pinned.handle, self._readable(features))
+        if not math.isfinite(result):
+            raise self._divergence()
+        return result
+
+    def learn(
+        self,
+        features: Any,
+        reward: float,
+        rho: float = 1.0,
+        gamma: float | None = None,
+        target_probability: float | None = None,
+    ) -> Learned:
+        """Take one step. `reward` arrived together with these features, and `gamma` discounts the
+        transition that led to them. The other two are of the action then taken: its importance
+        ratio π/μ and, for Tree Backup alone, π."""
+        pinned, target = self._pinned, target_probability
+        result = pinned[_learn](pinned.handle, features, reward, rho, gamma, target)
+        if result[0] != result[0]:
+            if result[1] == DECLINED:
+                rho = number("rho", rho, 0, LARGEST_VALUE)
+                self._check_policies(rho != 1, target is not None)
+                result = pinned[_learn](
+                    pinned.handle,
+                    self._readable(features),
+                    number("reward", reward, -LARGEST_VALUE, LARGEST_VALUE),
+                    rho,
+                    None if gamma is None else number("gamma", gamma, 0, 1),
+                    None if target is None else number("target_probability", target, 0, 1),
+                )
+            if math.isnan(result[0]):
+                raise self._divergence()
+        return tuple.__new__(Learned, result)
+
+    def end_episode(self, reward: float) -> Learned:
+        """Credit the last reward, with nothing to bootstrap from, and clear the traces."""
+        reward = number("reward", reward, -LARGEST_VALUE, LARGEST_VALUE)
+        error = self._pinned[_end_episode](self._pinned.handle, reward)
+        if not math.isfinite(error):
+            raise self._divergence()
+        return Learned(0.0, error)
+
+    def reset_traces(self) -> None:
+        """Forget the episode so far and change no weight. At a time limit or a break in a log,
+        call `learn` with the last features and then this."""
+        self._pinned[_reset_traces](self._pinned.handle)
