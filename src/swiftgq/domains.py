@@ -113,3 +113,17 @@ def domain(name: str, state_only: bool = False) -> Domain:
     if name not in makers:
         raise ValueError(f"name must be one of {', '.join(makers)}, not {name!r}")
     return makers[name](state_only)
+
+
+@cache
+def checkpoints(steps: int) -> np.ndarray:
+    """When to measure a run: evenly, and more often at first, where the error falls fastest."""
+    spaced = np.linspace(0, steps, 201), np.geomspace(1, steps, 100)
+    step = np.unique(np.concatenate(spaced).round().astype(int))
+    step.flags.writeable = False
+    return step
+
+
+def time_average(errors: np.ndarray, step: np.ndarray) -> float:
+    """The mean over all steps, of errors that were measured at these steps."""
+    return float(np.trapezoid(errors, step) / (step[-1] - step[0]))
