@@ -1,7 +1,9 @@
 """Every form of a feature vector gives the same result, and what is ambiguous is refused."""
 
 from array import array
+from itertools import product
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,8 @@ from hypothesis.extra import numpy as arrays
 from scipy import sparse
 
 from swiftgq import GQSigmaLambda, Sarsa, SwiftSarsa
+from swiftgq.features.forms import interpreted
+from swiftgq.features.reader import DECLINED, new_reader, read_typed
 
 
 def reading(kind, n, features):
@@ -101,7 +105,8 @@ def test_the_forms_learn_the_same_bit_for_bit():
         ([np.array([2, 1.0]), np.array([3, 1.0])], "dict"),
         ([[0, 1, 0, 0, 0], [1, 0, 1, 0, 0]], "two rows"),
         ([1.0, 0.0, 1.0], "mask of 10 entries"),
-        (3, "list of whole"),
+        (3, "list of integers"),
+        (np.arange(9.0), "mask of 10 entries"),
         (np.eye(9)[3], "mask of 10 entries"),
         (np.eye(11, dtype=int)[3], r"\(indices, None\)"),
         (np.ones(9, bool), "mask of 10 entries"),
@@ -118,32 +123,64 @@ def test_what_could_be_misread_is_refused_with_a_remedy(kind, features, remedy):
         reading(kind, 10, features)
 
 
+@every_kind
 @pytest.mark.parametrize(
-    ("kind", "features", "expected"),
+    ("features", "dense"),
     [
-        (SwiftSarsa, [0], [1]),
-        (SwiftSarsa, [0, 1], None),
-        (SwiftSarsa, [2, 0, 1], [1, 1, 1]),
-        (SwiftSarsa, [0, 0, 2], None),
-        (SwiftSarsa, [0, 0, 3], [0, 0, 3]),
-        (GQSigmaLambda, [0, 0, 2], [0, 0, 2]),
-        (GQSigmaLambda, [0], [0]),
-        (GQSigmaLambda, [0, 1], [0, 1]),
-        (GQSigmaLambda, [2, 0, 1], None),
+        *((x, True) for x in ([1], [5, 1, 2], [0, 1, 1], [0, 0, 3], [0, -1], [2, 0, 0, 0, 1])),
+        *((x, False) for x in ([0], [0, 1], [1, 1], [0, 1, 2], [2, 0, 1], [0, 0, 2])),
     ],
 )
-def test_integers_that_could_be_dense_or_indices(kind, features, expected):
+def test_integers_that_could_be_dense_or_indices(kind, features, dense):
     n = len(features)
-    for form in features, np.array(features), np.array(features, "u1"):
-        if expected:
-            assert list(reading(kind, n, form)) == expected
+    assert list(reading(kind, n, np.array(features, float))) == features
+    reading(kind, n, [n] * n)  # so that compiled code, too, reads dense integers
+    for form in features, np.array(features), np.array(features, "i1"):
+        if dense:
+            assert list(reading(kind, n, form)) == features
         else:
             with pytest.raises(ValueError, match=r"floats or booleans.*\(indices, None\)"):
                 reading(kind, n, form)
-    assert list(reading(kind, n, np.array(features, float))) == features
-    assert max(features) == n or list(reading(kind, n, (features, None))) == list(
-        np.bincount(features)
-    )
+            assert list(reading(kind, n, (form, None))) == list(np.bincount(form, minlength=n))
+
+
+def value_or_none(n, features):
+    """The weights are powers of 100, so that the value spells out the vector that was read."""
+    try:
+        return GQSigmaLambda(n, initial_weights=100.0 ** np.arange(n)).value(features)
+    except ValueError as error:
+        assert "(indices, None)" in str(error)
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 4])
+def test_no_stream_of_dense_integers_is_ever_read_as_indices(n):
+    for x in product(range(-1, n + 1), repeat=n):
+        expected = np.dot(x, 100.0 ** np.arange(n))
+        assert {value_or_none(n, form(x)) for form in (list, np.array)} in ({expected}, {None})
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 4])
+def test_no_stream_of_indices_is_ever_read_as_dense(n):
+    """Except for a list of 0s and 1s, or mostly of 0s, which a dense vector is."""
+    for x in (x for length in range(6) for x in product(range(n), repeat=length)):
+        if not (len(x) == n >= 3 and (max(x) <= 1 or x.count(0) >= 3)):
+            expected = sum(100.0**index for index in x)
+            found = value_or_none(n, list(x))
+            assert found == expected or (found is None and (len(x) == n or max(x) <= 1))
+
+
+@every_kind
+@pytest.mark.parametrize("shape", [(12,), (3, 4), (2, 3, 2)])
+@pytest.mark.parametrize("lit", [0, 1, 4, 6, 12])
+def test_the_result_of_nonzero_is_refused(kind, shape, lit):
+    screen = (np.arange(12)[::-1] < lit).reshape(shape)
+    with pytest.raises(ValueError, match="flatnonzero"):
+        reading(kind, 12, np.nonzero(screen))
+
+
+@every_kind
+def test_counts_are_values(kind):
+    assert list(reading(kind, 4, np.unique([3, 1, 3], return_counts=True))) == [0, 1, 0, 2]
 
 
 @every_kind
@@ -178,8 +215,52 @@ def test_any_input_is_refused_by_name_or_read_as_python_alone_reads_it(features)
     except (TypeError, ValueError) as error:
         assert "features" in str(error)
     else:
-        plain = learner._readable("features", features)
-        dense = np.bincount(*plain, minlength=6) if isinstance(plain, tuple) else plain.ravel()
+        dense = as_python_reads(features)
         assert found == pytest.approx(
             dense @ learner.weights, abs=1e-9 * abs(dense) @ learner.weights
         )
+
+
+def as_python_reads(features):
+    found = interpreted("features", features, None, 6)
+    if isinstance(found, tuple):
+        return np.bincount(found[0].astype(int), found[1], minlength=6)
+    return found.ravel().astype(float)
+
+
+@numba.njit
+def read_in_compiled_code(reader, features):
+    return read_typed(reader, features)
+
+
+SHORT = st.integers(0, 8)
+
+
+def some(dtype, shape=SHORT):
+    return arrays.arrays(dtype, shape, elements=st.sampled_from([0, 0, 1, 1, 2, 5, 6]))
+
+
+@settings(max_examples=400)
+@given(
+    features=some("i8")
+    | some("f4")
+    | some("?", st.sampled_from([(2, 3), (2, 2), (0, 2)]))
+    | some("u1", st.just((3, 2))).map(np.transpose)
+    | some("i8", st.integers(4, 14)).map(lambda x: x[::2])
+    | st.tuples(some("i8"), st.none() | some("f8", st.integers(1, 3)))
+)
+def test_compiled_code_declines_only_what_python_refuses(features):
+    reader = new_reader(6, np.float64)
+    count = read_in_compiled_code(reader, features)
+    try:
+        expected = as_python_reads(features)
+    except ValueError:
+        assert count == DECLINED
+    else:
+        assert count == np.count_nonzero(expected)
+        assert list(np.bincount(reader.indices[:count], reader.values[:count], 6)) == list(expected)
+
+
+def test_compiled_code_may_not_return_the_result_of_nonzero():
+    with pytest.raises(numba.TypingError, match="array of floats"):
+        read_in_compiled_code(new_reader(6, np.float64), np.nonzero(np.eye(2, 3)))

@@ -6,17 +6,25 @@ convert or to refuse. Kernels hold the interpreter's lock throughout, so each ca
 """
 
 import math
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import llvmlite.binding as llvm
+import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.core.typeconv import Conversion
 from numba.extending import NativeValue, intrinsic, models, register_model, unbox
 
 from swiftgq.jit import inline, subroutine
+
+if not getattr(sys, "_is_gil_enabled", lambda: True)():
+    raise RuntimeError(
+        "swiftgq's calls rely on the interpreter's lock: on free-threaded Python, set PYTHON_GIL=1"
+    )
 
 Object: TypeAlias = Any  # in compiled code, the address of a Python object
 _ADDRESS = ir.IntType(64)
@@ -59,10 +67,10 @@ def elements(typing: Any, numbers: Any, dtype: Any) -> Any:
     return kind(numbers, dtype), build
 
 
-def _address_of(obj: Any) -> Any:
-    """A function that gives this object's address. As a symbol, it can be cached."""
-    symbol = f"swiftgq {obj!r}"
-    llvm.add_symbol(symbol, id(obj))
+def address_of(name: str, place: int) -> Any:
+    """A compiled function that gives an address in this process. As a symbol, it can be cached."""
+    symbol = f"swiftgq {name}"
+    llvm.add_symbol(symbol, place)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.ptrtoint(context.get_python_api(builder).get_c_object(symbol), _ADDRESS)
@@ -73,9 +81,36 @@ def _address_of(obj: Any) -> Any:
     return intrinsic(address)
 
 
-none, _ndarray, _list, _tuple = map(_address_of, (None, np.ndarray, list, tuple))
-_float, _float32, _float64 = map(_address_of, (float, np.float32, np.float64))
-_int, _int64 = map(_address_of, (int, np.int64))
+def code_address(kernel: Any, *arguments: object) -> int:
+    """Where a kernel's machine code for arguments like these lies, for `call_at`."""
+    kinds = tuple(map(numba.typeof, arguments))
+    kernel.compile(kinds)
+    result = kernel.overloads[kinds]
+    assert result.signature.return_type == types.int64
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+
+
+@intrinsic
+def call_at(typing: Any, address: Any, arguments: Any) -> Any:
+    """Call the kernel at an address, whose code thus need not be compiled into the caller's."""
+    kinds = tuple(arguments)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        convention, values = context.call_conv, cgutils.unpack_tuple(builder, args[1])
+        kind = convention.get_function_type(types.int64, kinds)
+        function = builder.inttoptr(args[0], kind.as_pointer())
+        return convention.call_function(builder, function, types.int64, kinds, values)[1]
+
+    return types.int64(address, arguments), build
+
+
+def _object(obj: object) -> Any:
+    return address_of(repr(obj), id(obj))
+
+
+none, _ndarray, _list, _tuple = map(_object, (None, np.ndarray, list, tuple))
+_float, _float32, _float64 = map(_object, (float, np.float32, np.float64))
+_int, _int64 = map(_object, (int, np.int64))
 
 _list_size = types.ExternalFunction("PyList_Size", types.int64(types.int64))
 _list_item = types.ExternalFunction("PyList_GetItem", types.int64(types.int64, types.int64))
@@ -99,17 +134,16 @@ _DESCR = np.dtype(
     [
         *_HEAD,
         *(("scalar", "i8"), ("kind", "u1"), ("code", "u1"), ("order", "u1")),
-        *(("number", "i4"), ("flags", "u8"), ("itemsize", "i8")),
+        *(("former_flags", "u1"), ("number", "i4")),
     ],
     align=True,
 )
 _CONTIGUOUS_AND_ALIGNED = 0x101
 _BIG_ENDIAN = ord(">")
 
-UNUSUAL = 0
-BOOL, INT8, UINT8, INT32, INT64, FLOAT32, FLOAT64 = (
-    256 * ord(np.dtype(code).kind) + np.dtype(code).itemsize for code in "?bBiqfd"
-)
+# A kind of number is NumPy's `dtype.num`. Those up to FLOAT64 are the booleans and the reals.
+INT64, FLOAT32, FLOAT64 = (np.dtype(kind).num for kind in (np.int64, np.float32, np.float64))
+UNUSUAL = FLOAT64 + 1
 
 
 class Numbers(NamedTuple):
@@ -117,7 +151,7 @@ class Numbers(NamedTuple):
 
     data: int
     size: int
-    kind: int  # one of the above, or another that nothing reads
+    kind: int
     ndim: int
 
 
@@ -171,7 +205,7 @@ def as_array(obj: Object) -> Numbers:
             size, ndim = 1, array.ndim + 0
             for length in elements((array.shape, ndim), np.int64):
                 size *= length
-            return Numbers(array.data, size, 256 * dtype.kind + dtype.itemsize, ndim)
+            return Numbers(array.data, size, min(dtype.number + 0, UNUSUAL), ndim)
     return Numbers(0, 0, UNUSUAL, 0)
 
 

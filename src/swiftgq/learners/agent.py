@@ -143,7 +143,7 @@ class Agent(Learner):
         self._pinned._state.scalars[0] = self._call_scalars()
 
     def _readable(self, indices: Any, values: Any) -> Any:
-        return readable("indices", indices, values, self.n_features, usually_dense=False)
+        return readable("indices", indices, values, self.n_features, self._PRECISION)
 
     def action_values(self, indices: Any, values: ArrayLike | None = None) -> np.ndarray:
         """The value of each action for these features."""

@@ -134,7 +134,7 @@ class GQSigmaLambda(Learner):
         return settings, storage.from_format_1(settings, arrays)
 
     def _readable(self, name: str, features: Any) -> Any:
-        return readable(name, features, None, self.n_features, usually_dense=True)
+        return readable(name, features, None, self.n_features, np.float64)
 
     def value(self, features: Any) -> float:
         """θᵀφ."""
