@@ -127,8 +127,8 @@ def test_what_could_be_misread_is_refused_with_a_remedy(kind, features, remedy):
 @pytest.mark.parametrize(
     ("features", "dense"),
     [
-        *((x, True) for x in ([1], [5, 1, 2], [0, 1, 1], [0, 0, 3], [0, -1], [2, 0, 0, 0, 1])),
-        *((x, False) for x in ([0], [0, 1], [1, 1], [0, 1, 2], [2, 0, 1], [0, 0, 2])),
+        *((x, True) for x in ([1], [1, 1], [5, 1, 2], [0, 1, 1], [0, 0, 3], [0, -1], [2, 0, 0, 0, 1])),
+        *((x, False) for x in ([0], [0, 1], [0, 1, 2], [2, 0, 1], [0, 0, 2])),
     ],
 )
 def test_integers_that_could_be_dense_or_indices(kind, features, dense):
@@ -163,7 +163,7 @@ def test_no_stream_of_dense_integers_is_ever_read_as_indices(n):
 def test_no_stream_of_indices_is_ever_read_as_dense(n):
     """Except for a list of 0s and 1s, or mostly of 0s, which a dense vector is."""
     for x in (x for length in range(6) for x in product(range(n), repeat=length)):
-        if not (len(x) == n >= 3 and (max(x) <= 1 or x.count(0) >= 3)):
+        if not (len(x) == n > len(set(x)) and (max(x) <= 1 or x.count(0) >= 3)):
             expected = sum(100.0**index for index in x)
             found = value_or_none(n, list(x))
             assert found == expected or (found is None and (len(x) == n or max(x) <= 1))
@@ -237,7 +237,8 @@ SHORT = st.integers(0, 8)
 
 
 def some(dtype, shape=SHORT):
-    return arrays.arrays(dtype, shape, elements=st.sampled_from([0, 0, 1, 1, 2, 5, 6]))
+    numbers = arrays.arrays(int, shape, elements=st.sampled_from([0, 0, 1, 1, 2, 5, 6]))
+    return numbers.map(lambda x: x.astype(dtype))
 
 
 @settings(max_examples=400)

@@ -2,8 +2,8 @@
 
 1. Exactly `n_features` numbers, in any shape, are a dense vector.
 2. Any other number of integers are indices, as are a set, a dict and `(indices, values or None)`.
-3. What could be either is refused: `n_features` integers that are all valid indices. But three or
-   more 0s and 1s are never indices, nor is a full vector that is mostly (three or more) 0s.
+3. What could be either is refused: `n_features` integers that are all valid indices, unless they
+   repeat as only a dense vector would: nothing but 0s and 1s, or mostly (three or more) 0s.
 """
 
 from collections.abc import Mapping, Set
@@ -78,9 +78,9 @@ def _could_be_indices(array: np.ndarray) -> bool:
     n, zeros = array.size, array.size - np.count_nonzero(array)
     if array.ndim > 1 or array.dtype.kind in "bf" or np.iinfo(array.dtype).max < n - 1:
         return False
-    if _is_flags(array) or (zeros >= FEWEST_FLAGS and 2 * zeros > n):
-        return False
-    return bool(array.min() >= 0 and array.max() < n)
+    mostly_zeros = zeros >= FEWEST_FLAGS and 2 * zeros > n
+    repeated_flags = array.max() <= 1 and max(zeros, n - zeros) > 1
+    return bool(array.min() >= 0 and array.max() < n and not (mostly_zeros or repeated_flags))
 
 
 def _is_from_nonzero(features: object) -> bool:
@@ -93,7 +93,7 @@ def _is_from_nonzero(features: object) -> bool:
         and table.dtype == np.intp
         and table.shape == (*features[0].shape, len(features))
         and all(getattr(part, "base", None) is table for part in features)
-        and features[0].strides == table.strides[:1]
+        and (features[0].strides == table.strides[:1] or not table.size)
     )
 
 

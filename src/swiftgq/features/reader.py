@@ -128,7 +128,8 @@ def _take_dense_integers(vector: Vector, dense: np.ndarray, flat: bool) -> int:
     largest = np.uint64(0)  # to which a negative number is huge
     for j in range(n):
         largest = max(largest, np.uint64(np.int64(dense[j])))
-    return count if largest >= n or (largest <= 1 and n >= FEWEST_FLAGS) else DECLINED
+    repeated_flags = largest <= 1 and max(count, n - count) > 1
+    return count if largest >= n or repeated_flags else DECLINED
 
 
 @kernel
