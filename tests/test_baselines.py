@@ -80,6 +80,6 @@ def test_a_dynamic_sigma_has_its_mean_and_spread():
     drawn = []
     for seed in 0, 1:
         agent = swiftgq.GQControl(1, 2, initial_weights=[[0], [1]], seed=seed, **settings)
-        drawn.append([1 - agent.learn([0], 0, 0).td_error for _ in range(4001)][1:])  # δ = 1 − σ
+        drawn.append([1 - agent.learn({0}, 0, 0).td_error for _ in range(4001)][1:])  # δ = 1 − σ
     assert (np.mean(drawn), np.std(drawn)) == pytest.approx((0.4, 0.1), abs=0.004)
     assert abs(np.corrcoef(drawn)[0, 1]) < 0.05

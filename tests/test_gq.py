@@ -42,8 +42,8 @@ def test_follows_the_paper(n, gamma, lambda_, beta, density, seed):
 
 def test_a_discount_for_each_step_also_decays_the_trace():
     ours = GQSigmaLambda(2, gamma=0.1, lambda_=1, alpha=0.5, beta=0)
-    ours.learn([1, 0], 0, [0, 1], [0, 1], gamma=0.8)
-    ours.learn([0, 1], 1, None, None)
+    ours.learn([1.0, 0], 0, [0, 1.0], [0, 1.0], gamma=0.8)
+    ours.learn([0, 1.0], 1, None, None)
     assert ours.weights == pytest.approx([0.4, 0.5])
 
 
@@ -110,11 +110,11 @@ def test_special_cases(method, sigma, lambda_):
     np.testing.assert_allclose(ours.weights, q.ravel(), atol=1e-9)
 
 
-@pytest.mark.parametrize(("following", "target"), [([0, 1], -6), (None, -1)])
+@pytest.mark.parametrize(("following", "target"), [([0, 1.0], -6), (None, -1)])
 def test_a_time_limit_bootstraps_and_termination_does_not(following, target):
     learner = GQSigmaLambda(2, gamma=1, alpha=1, beta=0, initial_weights=[0, -5])
-    learner.learn([1, 0], -1, following, following)
+    learner.learn([1.0, 0], -1, following, following)
     learner.reset_traces()
     assert learner.weights == pytest.approx([target, -5])
-    learner.learn([0, 1], 3, None, None)  # and no trace is left of the first feature
+    learner.learn([0, 1.0], 3, None, None)  # and no trace is left of the first feature
     assert learner.weights == pytest.approx([target, 3])

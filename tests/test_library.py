@@ -52,7 +52,7 @@ def test_a_repeated_index_is_the_sum_of_its_values(features):
     dense = np.bincount(indices.astype(int), values, 100)
     for make, learn in [
         (swift, lambda agent, i, v: agent.learn(i, 1, 0, v)),
-        (gq, lambda agent, i, v: agent.learn((i, v), 1, (i, v / 50), (i, v / 50))),
+        (gq, lambda agent, i, v: agent.learn((i, 1.0 * v), 1, (i, v / 50), (i, v / 50))),
     ]:
         repeated, summed = teach(make(), 5), teach(make(), 5)
         for _ in range(3):
@@ -64,7 +64,7 @@ def test_a_repeated_index_is_the_sum_of_its_values(features):
 def test_gq_tells_a_pair_from_two_dense_numbers():
     learner = GQSigmaLambda(2, initial_weights=[3, 5])
     assert learner.value((pd.Series([1]), None)) == 5
-    assert learner.value([np.array(1.0), np.array(0.0)]) == learner.value([1, 0]) == 3
+    assert learner.value([np.array(1.0), np.array(0.0)]) == learner.value([1.0, 0]) == 3
 
 
 NAN = float("nan")
@@ -206,7 +206,7 @@ def test_learn_returns_the_prediction_and_the_td_error():
     assert agent.learn([0], 9, 0) == (4, 0)
     assert agent.learn([1], 3, 0) == (6, 3 + 0.5 * 6 - 4)
     assert agent.end_episode(1).td_error == 1 - 6
-    learned = GQSigmaLambda(2, gamma=0.5, initial_weights=[4, 6]).learn([1, 0], 3, [0, 1], [0, 1])
+    learned = GQSigmaLambda(2, gamma=0.5, initial_weights=[4, 6]).learn([1.0, 0], 3, [0, 1.0], [0, 1.0])
     assert (learned.prediction, learned.td_error) == (4, 2)
 
 
