@@ -113,7 +113,7 @@ class Predictor(Learner):
         self._pinned = self._pin()
 
     def _readable(self, features: Any) -> Any:
-        return readable("features", features, None, self.n_features, usually_dense=False)
+        return readable("features", features, None, self.n_features, self._PRECISION)
 
     def _check_policies(self, off_policy: bool, has_target: bool) -> None:
         """Refuse what this learner would ignore, and demand what it needs."""
