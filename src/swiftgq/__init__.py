@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from swiftgq.environments.finite import FiniteMDP
     from swiftgq.environments.mountain_car import MountainCar
     from swiftgq.environments.operant import OperantConditioning
+    from swiftgq.environments.task import Task
     from swiftgq.environments.transitions import Transitions
     from swiftgq.exact import LinearModel
     from swiftgq.features.tiles import TileCoder
+    from swiftgq.jit.classes import CompileError, compiled
     from swiftgq.learners.gq.agents import (
         ExpectedSarsa,
         GQControl,
@@ -24,16 +26,18 @@ if TYPE_CHECKING:
     )
     from swiftgq.learners.gq.prediction import GQSigmaLambda
     from swiftgq.learners.gq.predictors import GTD, TD, TDRC, EmphaticTD
-    from swiftgq.learners.policies import epsilon_greedy, softmax
+    from swiftgq.learners.policies import Schedule, epsilon_greedy, softmax
     from swiftgq.learners.swift_sarsa.agents import SwiftSarsa, TrueOnlineSarsa
     from swiftgq.pipeline.runs import load_runs
     from swiftgq.run.prediction import Experience, follow
-    from swiftgq.run.train import train
+    from swiftgq.run.train import evaluate, learning_curve, train
+    from swiftgq.run.trainer import Trainer
 
 __version__ = "0.2.0"
 HOMES = {
     "Acrobot": "swiftgq.environments.acrobot",
     "CartPole": "swiftgq.environments.cart_pole",
+    "CompileError": "swiftgq.jit.classes",
     "DivergenceError": "swiftgq._support.errors",
     "EmphaticTD": "swiftgq.learners.gq.predictors",
     "ExpectedSarsa": "swiftgq.learners.gq.agents",
@@ -48,16 +52,22 @@ HOMES = {
     "OperantConditioning": "swiftgq.environments.operant",
     "Retrace": "swiftgq.learners.gq.agents",
     "Sarsa": "swiftgq.learners.gq.agents",
+    "Schedule": "swiftgq.learners.policies",
     "SwiftSarsa": "swiftgq.learners.swift_sarsa.agents",
     "TD": "swiftgq.learners.gq.predictors",
     "TDRC": "swiftgq.learners.gq.predictors",
+    "Task": "swiftgq.environments.task",
     "TileCoder": "swiftgq.features.tiles",
+    "Trainer": "swiftgq.run.trainer",
     "Transitions": "swiftgq.environments.transitions",
     "TreeBackup": "swiftgq.learners.gq.agents",
     "TrueOnlineSarsa": "swiftgq.learners.swift_sarsa.agents",
     "WatkinsQ": "swiftgq.learners.gq.agents",
+    "compiled": "swiftgq.jit.classes",
     "epsilon_greedy": "swiftgq.learners.policies",
     "follow": "swiftgq.run.prediction",
+    "evaluate": "swiftgq.run.train",
+    "learning_curve": "swiftgq.run.train",
     "load_runs": "swiftgq.pipeline.runs",
     "softmax": "swiftgq.learners.policies",
     "train": "swiftgq.run.train",
@@ -68,6 +78,7 @@ __all__ = [
     "TDRC",
     "Acrobot",
     "CartPole",
+    "CompileError",
     "DivergenceError",
     "EmphaticTD",
     "ExpectedSarsa",
@@ -81,14 +92,20 @@ __all__ = [
     "OperantConditioning",
     "Retrace",
     "Sarsa",
+    "Schedule",
     "SwiftSarsa",
+    "Task",
     "TileCoder",
+    "Trainer",
     "Transitions",
     "TreeBackup",
     "TrueOnlineSarsa",
     "WatkinsQ",
+    "compiled",
     "epsilon_greedy",
+    "evaluate",
     "follow",
+    "learning_curve",
     "load_runs",
     "softmax",
     "train",

@@ -43,19 +43,24 @@ def write_archive(path: Path, kind: Kind, about: dict[str, Any], arrays: Mapping
         np.savez(file, allow_pickle=False, about=header, **arrays)
 
 
-def read_archive(path: Path, kind: Kind) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def read_any_archive(path: Path, wanted: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The reverse of `write_archive`. Checksums make any damage a ValueError."""
     with path.open("rb") as file:
         try:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False, max_header_size=_HEADER))
             about = json.loads(arrays.pop("about").item())
-            found, version = about["kind"], about["format_version"]
-            known = type(version) is int and version > 0
+            return about | {name: about[name] for name in ("kind", "format_version")}, arrays
         except Exception as error:  # the readers of zip, npy and JSON fail in many ways
-            raise ValueError(f"{path} is damaged, or is not a saved {kind.name}: {error}") from None
+            raise ValueError(f"{path} is damaged, or is not a saved {wanted}: {error}") from None
+
+
+def read_archive(path: Path, kind: Kind) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The same, if it is of this kind and no newer."""
+    about, arrays = read_any_archive(path, kind.name)
+    found, version = about["kind"], about["format_version"]
     if found != kind.name:
         raise ValueError(f"{path} holds a {found}, not a {kind.name}")
-    if not known:
+    if type(version) is not int or version < 1:
         raise ValueError(f"{path} is damaged: its format version is {version!r}")
     if version > kind.version:
         raise ValueError(f"{path} has format version {version}: it needs a newer swiftgq")

@@ -5,20 +5,19 @@ step pays −1, but for the one that swings the tip a link's length above the pi
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from swiftgq.environments.task import Task
-from swiftgq.jit import inline
+from swiftgq.jit.classes import compiled
 
 GRAVITY, TIME_STEP = 9.8, 0.2
 FASTEST = 4 * math.pi, 9 * math.pi
 
 Joints = tuple[float, float, float, float]  # both angles, then both angular velocities
+View = tuple[float, ...]  # each angle's cosine and sine, then both velocities
 
 
-@inline
 def _rates(joints: Joints, torque: float) -> Joints:
     first, second, turning, bending = joints
     sine, cosine = math.sin(second), math.cos(second)
@@ -30,7 +29,6 @@ def _rates(joints: Joints, torque: float) -> Joints:
     return turning, bending, -(coupling * bend + inner) / inertia, bend
 
 
-@inline
 def _after(x: Joints, rates: Joints, time: float) -> Joints:
     return (
         x[0] + time * rates[0],
@@ -40,43 +38,41 @@ def _after(x: Joints, rates: Joints, time: float) -> Joints:
     )
 
 
-@inline
-def _place(links: "Links", joints: Joints) -> None:
-    for i in range(2):
-        angle = joints[i] - 2 * math.pi * round(joints[i] / (2 * math.pi))
-        velocity = min(max(joints[i + 2], -FASTEST[i]), FASTEST[i])
-        links.joints[i], links.joints[i + 2] = angle, velocity
-        links.seen[2 * i], links.seen[2 * i + 1] = math.cos(angle), math.sin(angle)
-        links.seen[4 + i] = velocity
+def _wrapped(angle: float) -> float:
+    return angle - 2 * math.pi * round(angle / (2 * math.pi))
 
 
-class Links(NamedTuple):
-    joints: np.ndarray
-    seen: np.ndarray  # each angle's cosine and sine, then both velocities
-
-    def reset(self, rng: np.random.Generator) -> None:
-        draws = rng.random(), rng.random(), rng.random(), rng.random()
-        _place(self, _after((-0.1, -0.1, -0.1, -0.1), draws, 0.2))
-
-    def advance(self, action: int, rng: np.random.Generator) -> tuple[float, bool, bool]:
-        x = end = self.joints[0], self.joints[1], self.joints[2], self.joints[3]
-        rates = 0.0, 0.0, 0.0, 0.0
-        for ahead, weight in (0.0, 1 / 6), (0.5, 1 / 3), (0.5, 1 / 3), (1.0, 1 / 6):
-            rates = _rates(_after(x, rates, ahead * TIME_STEP), action - 1.0)
-            end = _after(end, rates, weight * TIME_STEP)
-        _place(self, end)
-        above = -self.seen[0] - math.cos(self.joints[0] + self.joints[1]) > 1
-        return above - 1.0, above, False
-
-    def observe(self) -> np.ndarray:
-        return self.seen
-
-
+@compiled
 class Acrobot(Task):
-    """Gymnasium's Acrobot-v1, compiled."""
+    """Gymnasium's Acrobot-v1. The actions are torques of −1, 0 and 1 on the second joint."""
 
     n_actions, step_limit, tiles = 3, 500, 3
     low, high = (-1, -1, -1, -1, -FASTEST[0], -FASTEST[1]), (1, 1, 1, 1, *FASTEST)
+    joints: Joints = 0.0, 0.0, 0.0, 0.0
 
-    def __init__(self) -> None:
-        self.state = Links(np.zeros(4), np.zeros(6))
+    def start(self, rng: np.random.Generator) -> View:
+        draws = rng.random(), rng.random(), rng.random(), rng.random()
+        return self._place(_after((-0.1, -0.1, -0.1, -0.1), draws, 0.2))
+
+    def advance(self, action: int, rng: np.random.Generator) -> tuple[View, float, bool]:
+        end, rates = self.joints, (0.0, 0.0, 0.0, 0.0)
+        for ahead, weight in (0.0, 1 / 6), (0.5, 1 / 3), (0.5, 1 / 3), (1.0, 1 / 6):
+            rates = _rates(_after(self.joints, rates, ahead * TIME_STEP), action - 1.0)
+            end = _after(end, rates, weight * TIME_STEP)
+        view = self._place(end)
+        above = -view[0] - math.cos(self.joints[0] + self.joints[1]) > 1
+        return view, above - 1.0, above
+
+    def _place(self, joints: Joints) -> View:
+        first, second = _wrapped(joints[0]), _wrapped(joints[1])
+        turning = min(max(joints[2], -FASTEST[0]), FASTEST[0])
+        bending = min(max(joints[3], -FASTEST[1]), FASTEST[1])
+        self.joints = first, second, turning, bending
+        return (
+            math.cos(first),
+            math.sin(first),
+            math.cos(second),
+            math.sin(second),
+            turning,
+            bending,
+        )

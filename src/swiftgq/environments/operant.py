@@ -6,23 +6,27 @@ on the actions taken.
 """
 
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from swiftgq._support.checks import whole
 from swiftgq.environments.task import Task
 from swiftgq.features.vector import Features
-from swiftgq.jit import inline, subroutine
+from swiftgq.jit import inline, kernel
+from swiftgq.jit.classes import compiled
 from swiftgq.jit.simd.lanes import Lanes, count, lane, running_sum, to_float, to_int
 from swiftgq.jit.simd.maths import log
 from swiftgq.jit.simd.memory import aligned_zeros, load, store
 
+if TYPE_CHECKING:
+    from gymnasium import spaces
+
 DELAYS = (4, 6)  # from cue to reward, inclusive
 INTERVALS = (50, 70)  # from cue to cue, inclusive
 START_DENSITY, DENSITY_STEP, MIN_DENSITY, MAX_DENSITY = 0.05, 1e-4, 0.01, 0.1  # μ
-BEST_REWARD = 2 / sum(INTERVALS)
 _DRAWS = 64  # gaps drawn at once
+_RESTART = -1  # in place of an action
 
 _SCALARS = np.dtype(
     [
@@ -33,56 +37,58 @@ _SCALARS = np.dtype(
         ("until_reward", "i8"),
         ("cue", "i8"),  # the cue now showing, or −1
         ("earned", "i8"),
-        ("n_active", "i8"),
     ]
 )
 
 
-def random_reward(n_action_bits: int) -> float:
-    """What a uniformly random policy earns a step."""
-    return BEST_REWARD / 2**n_action_bits
-
-
-class Benchmark(NamedTuple):
+class _Signals(NamedTuple):
     scalars: np.ndarray
     noise: np.ndarray  # xoshiro128+ generators, for the distractors
     active: np.ndarray  # the latest observation, and room to overrun it
 
-    def reset(self, rng: np.random.Generator) -> None:
-        s = self.scalars[0]
-        s.density, s.until_cue, s.earned = START_DENSITY, _between(INTERVALS, rng), False
-        for i in range(len(self.noise)):
-            self.noise[i] = _between((-(2**31), 2**31 - 1), rng)
-        _show_next(self, rng)
 
-    def advance(self, action: int, rng: np.random.Generator) -> tuple[float, bool, bool]:
-        s = self.scalars[0]
-        if s.cue >= 0:
-            s.earned = action == 1 << s.cue
-        return _show_next(self, rng), False, False
-
-    def observe(self) -> Features:
-        return Features(self.active[: self.scalars[0]["n_active"]], None)
-
-
+@compiled
 class OperantConditioning(Task):
-    """The benchmark as a compiled task. It has no episodes, and its observations are features."""
+    """The benchmark. It has no episodes, and its observations are features: (indices, None)."""
+
+    continuing = True
+    start_density = START_DENSITY  # of the distractors
+    best_reward = 2 / sum(INTERVALS)  # what the best policy earns a step
 
     def __init__(self, n_features: int = 60_000, n_cues: int = 2, n_action_bits: int = 2) -> None:
         n_action_bits = whole("n_action_bits", n_action_bits, 1, 30)
         n_features = whole("n_features", n_features, n_action_bits + 1, 2**30)
         self.n_actions = 2**n_action_bits
         scalars = np.zeros(1, _SCALARS)
-        scalars[["n_features", "n_cues"]] = (
-            n_features,
-            whole("n_cues", n_cues, 1, n_action_bits),
-        )
+        scalars["n_features"] = n_features
+        scalars["n_cues"] = whole("n_cues", n_cues, 1, n_action_bits)
         active = aligned_zeros((n_features + 2 * _DRAWS,), np.int32)
-        self.state = Benchmark(scalars, aligned_zeros((4 * _DRAWS,), np.int32), active)
+        self._signals = _Signals(scalars, aligned_zeros((4 * _DRAWS,), np.int32), active)
 
     @property
     def n_features(self) -> int:
-        return int(self.state.scalars["n_features"][0])
+        return int(self._signals.scalars["n_features"][0])
+
+    @property
+    def random_reward(self) -> float:
+        """What a uniformly random policy earns a step."""
+        return self.best_reward / self.n_actions
+
+    @property
+    def observation_space(self) -> "spaces.Space[Any]":
+        from gymnasium import spaces
+
+        return spaces.MultiBinary(self.n_features)
+
+    def start(self, rng: np.random.Generator) -> Features:
+        return self._show(_RESTART, rng)[0]
+
+    def advance(self, action: int, rng: np.random.Generator) -> tuple[Features, float, bool]:
+        return self._show(action, rng)
+
+    def _show(self, action: int, rng: np.random.Generator) -> tuple[Features, float, bool]:
+        n_active, reward = _show_next(self._signals, action, rng)
+        return Features(self._signals.active[:n_active], None), reward, False
 
 
 @inline
@@ -101,10 +107,16 @@ def _uniforms(noise: np.ndarray) -> Lanes:
     return (to_float(bits >> 9) + 0.5) * 2.0**-23
 
 
-@subroutine
-def _show_next(benchmark: Benchmark, rng: np.random.Generator) -> float:
-    """Draw the next active features, in order. Returns the reward that comes with them."""
-    s, active = benchmark.scalars[0], benchmark.active
+@kernel
+def _show_next(signals: _Signals, action: int, rng: np.random.Generator) -> tuple[int, float]:
+    """Draw the next active features, in order. Returns how many, and the reward with them."""
+    s, active = signals.scalars[0], signals.active
+    if action == _RESTART:
+        s.density, s.until_cue, s.earned = START_DENSITY, _between(INTERVALS, rng), False
+        for i in range(len(signals.noise)):
+            signals.noise[i] = _between((-(2**31), 2**31 - 1), rng)
+    elif s.cue >= 0:
+        s.earned = action == 1 << s.cue
     s.until_reward -= 1
     s.until_cue -= 1
     reward = float(s.earned and s.until_reward == 0)
@@ -117,10 +129,9 @@ def _show_next(benchmark: Benchmark, rng: np.random.Generator) -> float:
     scale = 1 / math.log1p(-s.density)
     n_active, last, n_features = int(s.cue >= 0), s.n_cues - 1, s.n_features
     while last < n_features:
-        offsets = running_sum(to_int(log(_uniforms(benchmark.noise)) * scale) + 1)
+        offsets = running_sum(to_int(log(_uniforms(signals.noise)) * scale) + 1)
         store(active, n_active, offsets + last)
         n_active += count(offsets + last < n_features)
         last += lane(offsets, _DRAWS - 1)
     s.density = min(max(s.density + DENSITY_STEP * rng.standard_normal(), MIN_DENSITY), MAX_DENSITY)
-    s.n_active = n_active
-    return reward
+    return n_active, reward

@@ -1,78 +1,31 @@
-"""Tile coding in any number of dimensions.
-
-Tiling t is shifted by (t, 3t, 5t, …)/n_tilings of a tile, modulo one tile, skipping the multipliers
-that share a factor with n_tilings. So a dimension cut into n tiles needs n + 1 cells. Tiles are
-numbered by tiling, then cell, and no two share a number.
-"""
+"""`TileCoder`: its checked settings, and its calls from Python."""
 
 import math
-from itertools import count
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from copy import deepcopy
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from swiftgq._support.checks import finite_vector, numbers, vector, whole
-from swiftgq.features.vector import Features
-from swiftgq.jit import inline, kernel
+from swiftgq._support.files import read_any_archive
+from swiftgq.features.tiling import (
+    USUAL_TILINGS,
+    TileFunction,
+    Tiling,
+    UsualTiling,
+    find_tiles,
+    new_tiling,
+)
+from swiftgq.jit import kernel
 from swiftgq.jit.objects import FLOAT32, FLOAT64, Object, as_array, as_numbers, elements
 from swiftgq.jit.pinned import Pinned, unpin
 
 _LIMIT = 2**30
 _UNBOUNDED = 1e30  # Gymnasium writes "no bound" as infinity, or as the largest float
-
-
-class Tiling(NamedTuple):
-    low: np.ndarray
-    high: np.ndarray
-    per_unit: np.ndarray  # tiles in one unit of each dimension
-    cells: np.ndarray
-    shifts: np.ndarray  # (dimension, tiling), in tiles
-    n_slots: int  # 0 without hashing
-    point: np.ndarray  # work space, like the next two
-    tiles: np.ndarray
-    counts: np.ndarray
-
-    def encode(self, observation: np.ndarray) -> Features:
-        tiles, counts = self.tiles, self.counts
-        find_tiles(self, observation, tiles)
-        distinct = 0 if self.n_slots else len(tiles)
-        for j in range(distinct, len(tiles)):  # a slot that two tiles share has the value 2
-            tiles[distinct], counts[distinct], first = tiles[j], 0, 0
-            while tiles[first] != tiles[distinct]:
-                first += 1
-            counts[first] += 1
-            distinct += first == distinct
-        return Features(tiles[:distinct], counts)
-
-
-@inline
-def scatter_tile(tile: int, n_slots: int) -> np.int64:
-    """A tile's slot, by SplitMix64's mixing function."""
-    return np.int64(mix(np.uint64(tile)) % np.uint64(n_slots))
-
-
-@inline
-def mix(number: np.uint64) -> np.uint64:
-    mixed = number + np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ mixed >> np.uint64(31)
-
-
-@inline
-def find_tiles(tiling: Tiling, point: np.ndarray, out: np.ndarray) -> None:
-    """Write the point's tile in each tiling. A point outside the box counts as on its edge."""
-    for t in range(len(out)):
-        out[t] = t
-    for d in range(len(tiling.low)):
-        inside = min(max(point[d], tiling.low[d]), tiling.high[d])
-        position, cells = (inside - tiling.low[d]) * tiling.per_unit[d], tiling.cells[d]
-        for t in range(len(out)):
-            out[t] = out[t] * cells + int(position + tiling.shifts[d, t])
-    if tiling.n_slots:
-        for t in range(len(out)):
-            out[t] = scatter_tile(out[t], tiling.n_slots)
 
 
 @kernel
@@ -91,6 +44,12 @@ def _code(handle: Any, point: Object, out: Object) -> bool:
     return True
 
 
+@kernel
+def _code_rows(tiling: Tiling, points: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(points)):
+        find_tiles(tiling, points[row], out[row])
+
+
 def _box(low: ArrayLike, high: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     low = vector("low", low)
     high = vector("high", high, len(low))
@@ -105,11 +64,23 @@ def _box(low: ArrayLike, high: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     return low, high
 
 
+def _groups(groups: Iterable[ArrayLike], n_dimensions: int) -> list[list[int]]:
+    found = [
+        [whole("groups", d, 0, n_dimensions - 1) for d in vector("groups", np.atleast_1d(group))]
+        for group in groups
+    ]
+    if not found or any(len(set(group)) < len(group) for group in found):
+        raise ValueError("groups must be a list of groups, each of different dimensions")
+    return found
+
+
 class TileCoder:
     """Maps a point of the box from `low` to `high` to one feature index in each tiling.
 
-    `tiles` is the number of tiles across the box, for all dimensions or for each. With `n_slots`
-    the tiles are hashed into that many features, and an index can repeat.
+    `tiles` is the number of tiles across the box, for all dimensions or for each. `groups` lists
+    sets of dimensions that each get tilings of their own, as [(0, 1), (1, 2)]; without it all the
+    dimensions are tiled together. With `n_slots` the tiles are hashed into that many features, and
+    an index can repeat.
     """
 
     def __init__(
@@ -117,27 +88,38 @@ class TileCoder:
         low: ArrayLike,
         high: ArrayLike,
         tiles: ArrayLike = 8,
-        n_tilings: int = 8,
+        n_tilings: int = USUAL_TILINGS,
         n_slots: int | None = None,
+        *,
+        groups: Iterable[ArrayLike] | None = None,
     ) -> None:
         low, high = _box(low, high)
         each = numbers("tiles", tiles)
         each = vector("tiles", each if each.ndim else np.full(len(low), each), len(low))
-        counts = np.array([whole("tiles", count, 1, _LIMIT) for count in each])
-        self._n_tilings = n_tilings = whole("n_tilings", n_tilings, 1, 2**16)
-        cells = counts + 1
+        counts = [whole("tiles", int(n) if n % 1 == 0 else n, 1, _LIMIT) for n in each.tolist()]
+        n_tilings = whole("n_tilings", n_tilings, 1, 2**16)
+        groups = None if groups is None else _groups(groups, len(low))
+        tiled = groups or [list(range(len(low)))]
         if n_slots is None:
-            self._n_features = n_tilings * math.prod(cells.tolist())
+            self._n_features = n_tilings * sum(math.prod(counts[d] + 1 for d in g) for g in tiled)
             if self._n_features > _LIMIT:
-                raise ValueError(f"these tiles make over {_LIMIT:,} features: give n_slots")
+                raise ValueError(
+                    f"these tiles make over {_LIMIT:,} features: give groups or n_slots"
+                )
         else:
             self._n_features = n_slots = whole("n_slots", n_slots, 1, _LIMIT)
-            cells |= 1  # odd factors lose no dimension when a number overflows
-        odd = (k for k in count(1, 2) if math.gcd(k, n_tilings) == 1)
-        shifts = np.outer([next(odd) for _ in low], np.arange(n_tilings)) % n_tilings / n_tilings
-        space = np.zeros(len(low)), np.zeros(n_tilings, np.int64), np.ones(n_tilings, np.float32)
-        self.state = Tiling(low, high, counts / (high - low), cells, shifts, n_slots or 0, *space)
-        self._pinned = Pinned(self.state)
+        self._settings = {
+            "low": low.tolist(),
+            "high": high.tolist(),
+            "tiles": counts,
+            "n_tilings": n_tilings,
+            "n_slots": n_slots,
+            "groups": groups,
+        }
+        self._tiling = new_tiling(low, high, np.array(counts), n_tilings, tiled, n_slots or 0)
+        self._n_active, self._pinned = len(self._tiling.tiles), Pinned(self._tiling)
+        usual = n_tilings == USUAL_TILINGS and not (groups or n_slots)
+        self.state = UsualTiling(self._tiling) if usual else self._tiling
 
     @property
     def n_features(self) -> int:
@@ -145,11 +127,53 @@ class TileCoder:
 
     @property
     def n_tilings(self) -> int:
-        return self._n_tilings
+        """Of each group."""
+        return self._tiling.shifts.shape[1]
+
+    @property
+    def n_active(self) -> int:
+        """How many indices a point has."""
+        return self._n_active
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """`TileCoder(**settings)` is the same coder."""
+        return deepcopy(self._settings)
+
+    def __repr__(self) -> str:
+        given = (f"{name}={value}" for name, value in self._settings.items() if value is not None)
+        return f"TileCoder({', '.join(given)})"
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """The coder that `learner.save(path, features=coder)` wrote."""
+        about, _ = read_any_archive(Path(path), "learner")
+        if not (settings := about.get("features")):
+            raise ValueError(f"{path} holds no tile coder: save it with save(path, features=coder)")
+        return cls(**settings)
 
     def __call__(self, point: ArrayLike) -> np.ndarray:
-        """The active indices. A point outside the box counts as on its edge."""
-        pinned, tiles = self._pinned, np.empty(self._n_tilings, np.int64)
+        """The active indices of a point or, by row, of each row of points. A point outside the box
+        counts as on its edge."""
+        pinned, tiles = self._pinned, np.empty(self._n_active, np.int64)
         if not pinned[_code](pinned.handle, point, tiles):
-            pinned[_code](pinned.handle, finite_vector("point", point, len(self.state.low)), tiles)
+            if (given := numbers("point", point)).ndim == 2:
+                return self._rows(given)
+            pinned[_code](
+                pinned.handle, finite_vector("point", given, len(self._tiling.point)), tiles
+            )
         return tiles
+
+    def _rows(self, points: np.ndarray) -> np.ndarray:
+        if points.shape[1] != (dimensions := len(self._tiling.point)):
+            raise ValueError(f"each point must hold {dimensions} numbers, not {points.shape[1]}")
+        if not (finite := np.isfinite(points)).all():
+            row, column = np.unravel_index(finite.argmin(), points.shape)
+            raise ValueError(f"points must be finite, and are not in row {row}, column {column}")
+        tiles = np.empty((len(points), self._n_active), np.int64)
+        _code_rows(self._tiling, np.require(points, np.float64, "CAW"), tiles)
+        return tiles
+
+    def _stand_in(self) -> TileFunction:
+        """What takes its place within a `@compiled` object."""
+        return TileFunction(self._tiling, self._n_features)

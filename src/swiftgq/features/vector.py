@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from swiftgq.jit import by_type, generic
+from swiftgq.jit import by_type, generic_view
 
 
 class Features(NamedTuple):
@@ -23,7 +23,7 @@ def value_at(values: Any, position: Any) -> Any:
     return lambda values, position: values[position]
 
 
-@generic
+@generic_view
 def encode(coder: Any, observation: Any) -> Features:
     """The features of an observation. With no coder, the observation is its own features."""
     return observation

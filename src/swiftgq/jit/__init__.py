@@ -7,6 +7,7 @@ from typing import Any
 import numba
 from numba.extending import overload
 
+from swiftgq.jit import generators  # noqa: F401  (it changes how numba reads a generator)
 from swiftgq.jit.cache import DiskCache
 from swiftgq.jit.compiler import Callee, FragmentCompiler, Linked
 
@@ -49,11 +50,20 @@ def linked(function: Callable[..., Any]) -> Any:
     return dispatcher
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function that Python may call, and keep its machine code on disk."""
-    dispatcher = numba.njit(function, **_OPTIONS)
+    dispatcher = numba.njit(function, **_OPTIONS | options)
     dispatcher._cache = DiskCache(function)
     return dispatcher
+
+
+# These two count references, as the code around a `@compiled` object must. What they call may
+# return an array only if it counts references too.
+allocating_kernel = partial(kernel, _nrt=True)
+
+
+def allocating(function: Callable[..., Any]) -> Any:
+    return _callee(Callee, function, _INLINED | {"_nrt": True}, pipeline_class=FragmentCompiler)
 
 
 def generic(default: Callable[..., Any], **options: Any) -> Any:
@@ -63,15 +73,14 @@ def generic(default: Callable[..., Any], **options: Any) -> Any:
     compiled too. numba can cache such calls, but not calls of a function passed as an argument.
     """
 
-    def implementation(kind: Any) -> Any:
-        return getattr(kind, default.__name__, default)
+    name = default.__name__
 
     @wraps(default)
     def call(first: Any, *others: Any) -> Any:
-        return implementation(type(first))(first, *others)
+        return getattr(type(first), name, default)(first, *others)
 
     def choose(first: Any, *others: Any) -> Any:
-        return implementation(getattr(first, "instance_class", None))
+        return getattr(getattr(first, "instance_class", None), name, default)
 
     overload(call, strict=False, jit_options=_OVERLOADED | options)(choose)
     return call
@@ -80,7 +89,10 @@ def generic(default: Callable[..., Any], **options: Any) -> Any:
 generic_view = partial(generic, _nrt=True)  # numba needs this of a method that returns an array
 
 
-def by_type(choose: Callable[..., Any]) -> Any:
+def by_type(choose: Callable[..., Any], **options: Any) -> Any:
     """Compile the function that `choose` returns when given the numba types of the arguments."""
-    overload(choose, strict=False, jit_options=_OVERLOADED)(choose)
+    overload(choose, strict=False, jit_options=_OVERLOADED | options)(choose)
     return choose
+
+
+allocating_by_type = partial(by_type, _nrt=True)

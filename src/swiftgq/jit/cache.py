@@ -13,8 +13,9 @@ import secrets
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
@@ -26,7 +27,7 @@ from swiftgq._support.files import replacing
 from swiftgq._support.identity import code_identity
 
 _CHECKSUM = 32  # bytes
-_CONSTANTS = (int, float, complex, str, bytes, np.generic, np.ndarray, np.dtype)
+_LITERALS, _ARRAYS = (int, float, complex, str, bytes), (np.generic, np.ndarray, np.dtype)
 
 
 def _classes(kinds: Any) -> Iterator[type]:
@@ -37,15 +38,26 @@ def _classes(kinds: Any) -> Iterator[type]:
         yield from _classes(getattr(kind, "types", ()))
 
 
+def is_users(value: Any) -> bool:
+    """Whether this is a function or a module that numba does not know, and would compile."""
+    if not isinstance(value, FunctionType | ModuleType):
+        return False
+    module = value.__name__ if isinstance(value, ModuleType) else value.__module__ or ""
+    package = module.partition(".")[0]
+    return package not in sys.stdlib_module_names and package not in ("numba", "numpy")
+
+
 def _loaded(value: Any, seen: set[int], scope: dict[str, Any]) -> Iterator[Any]:
     """The code and constants that compiling `value` would read, as they are now in memory. Files
     alone miss a notebook's code, an edit since the import, and a constant read from data."""
     value = getattr(value, "py_func", value)
     parts: Any = ()
-    if isinstance(value, _CONSTANTS):
+    if isinstance(value, _LITERALS):
+        yield value
+    elif isinstance(value, _ARRAYS):
         yield hashlib.sha256(pickle.dumps(value)).digest()
     elif isinstance(value, CodeType):
-        yield value.co_code, value.co_names
+        yield value.co_code, value.co_names, value.co_varnames
         modules = [vars(m) for m in map(scope.get, value.co_names) if isinstance(m, ModuleType)]
         named = (names.get(name) for names in (scope, *modules) for name in value.co_names)
         parts = *value.co_consts, *named
@@ -53,7 +65,7 @@ def _loaded(value: Any, seen: set[int], scope: dict[str, Any]) -> Iterator[Any]:
         parts = value
     elif id(value) in seen:
         return
-    elif isinstance(value, FunctionType) and not value.__module__.startswith(("numba", "numpy")):
+    elif isinstance(value, FunctionType) and is_users(value):
         seen.add(id(value))
         scope, cells = value.__globals__, value.__closure__ or ()
         parts = value.__code__, value.__defaults__, *(cell.cell_contents for cell in cells)
@@ -61,8 +73,26 @@ def _loaded(value: Any, seen: set[int], scope: dict[str, Any]) -> Iterator[Any]:
         seen.add(id(value))
         methods = (m for name, m in vars(value).items() if not name.startswith("_"))
         parts = value._fields, *filter(inspect.isfunction, methods)
+    elif isinstance(value, ModuleType | BuiltinFunctionType | np.ufunc | type):
+        yield value.__name__  # which library function a name stands for
     for part in parts:
         yield from _loaded(part, seen, scope)
+
+
+def fingerprint(value: Any) -> str:
+    """A hash of all that compiling these functions would read."""
+    return hashlib.sha256(repr(list(_loaded(value, set(), {}))).encode()).hexdigest()[:16]
+
+
+def is_watched() -> bool:
+    """Whether a person reads stderr as it is written: on a terminal, or in a notebook."""
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
+@cache
+def _say_that_it_compiles() -> None:
+    if is_watched():
+        print("swiftgq is compiling, which takes seconds. The result is kept.", file=sys.stderr)
 
 
 class DiskCache(caching.NullCache):
@@ -75,7 +105,7 @@ class DiskCache(caching.NullCache):
         sources: tuple[Any, ...] = self._function, *_classes(signature)
         key = (
             code_identity(*sorted({source.__module__ for source in sources})),
-            list(_loaded(sources, set(), {})),
+            fingerprint(sources),
             [(source.__module__, source.__qualname__) for source in sources],
             str(signature),
             codegen.magic_tuple(),
@@ -93,6 +123,7 @@ class DiskCache(caching.NullCache):
                 return compiler.CompileResult._rebuild(context, *pickle.loads(content[_CHECKSUM:]))
         # numba tells functions apart by a count, which code from two processes could share.
         bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
+        _say_that_it_compiles()
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:

@@ -5,17 +5,26 @@ never move, so that is done once, and the result is kept.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.extending import NativeValue, intrinsic, models, register_model, unbox
+from numba.extending import (
+    NativeValue,
+    intrinsic,
+    lower_builtin,
+    models,
+    register_model,
+    type_callable,
+    unbox,
+)
 
 from swiftgq.jit import kernel
 from swiftgq.jit.objects import OBJECT
 
+Value = TypeVar("Value")
 _BYTES = 4096  # room for some seventy arrays
 
 
@@ -54,6 +63,30 @@ def _write(typing: Any, state: Any, address: Any) -> Any:
         context.pack_value(builder, state, args[0], place)
 
     return types.void(state, address), build
+
+
+def _uncounted(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, types.BaseTuple):
+        items = zip(kind, cgutils.unpack_tuple(builder, value, len(kind)), strict=True)
+        return context.make_tuple(builder, kind, [_uncounted(context, builder, *x) for x in items])
+    if isinstance(kind, types.Array | types.NumPyRandomGeneratorType):
+        parts = context.make_helper(builder, kind, value)
+        parts.meminfo = parts.meminfo.type(None)
+        return parts._getvalue()
+    return value
+
+
+def borrowed(value: Value) -> Value:
+    """An argument that outlives the call, whose references a loop then need not count."""
+    return value
+
+
+type_callable(borrowed)(lambda context: lambda value: value)
+
+
+@lower_builtin(borrowed, types.BaseTuple)
+def _borrowed(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _uncounted(context, builder, signature.return_type, args[0])
 
 
 @kernel

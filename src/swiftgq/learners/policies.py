@@ -71,30 +71,44 @@ def _softmax_action(values: np.ndarray, temperature: float, uniform: float) -> t
     return chosen, total
 
 
+class Schedule(NamedTuple):
+    """A number that moves evenly from `start` to `end` over the first `steps`, and then stays."""
+
+    start: float
+    end: float
+    steps: float
+
+
+@inline
+def _at(schedule: Schedule, step: int) -> float:
+    if step >= schedule.steps:
+        return schedule.end
+    return schedule.start + (schedule.end - schedule.start) * (step / schedule.steps)
+
+
 @generic
-def choose(policy: Any, values: np.ndarray, uniform: float, probabilities: np.ndarray) -> int:
-    """An action. Also writes the probability that each had."""
+def choose(policy: Any, step: int, values: np.ndarray, uniform: float, chances: np.ndarray) -> int:
+    """An action, after this many steps. Also writes the probability that each had."""
     raise NotImplementedError("a policy needs the method choose")
 
 
 class EpsilonGreedy(NamedTuple):
-    exploration_rate: float
+    exploration_rate: Schedule
 
-    def choose(self, values: np.ndarray, uniform: float, probabilities: np.ndarray) -> int:
-        epsilon_greedy_probabilities(values, self.exploration_rate, probabilities)
-        return _epsilon_greedy_action(values, self.exploration_rate, uniform)
+    def choose(self, step: int, values: np.ndarray, uniform: float, chances: np.ndarray) -> int:
+        rate = _at(self.exploration_rate, step)
+        epsilon_greedy_probabilities(values, rate, chances)
+        return _epsilon_greedy_action(values, rate, uniform)
 
 
 class Softmax(NamedTuple):
-    temperature: float
+    temperature: Schedule
 
-    def choose(self, values: np.ndarray, uniform: float, probabilities: np.ndarray) -> int:
-        (chosen, total), best = (
-            _softmax_action(values, self.temperature, uniform),
-            best_of(values)[0],
-        )
+    def choose(self, step: int, values: np.ndarray, uniform: float, chances: np.ndarray) -> int:
+        temperature, best = _at(self.temperature, step), best_of(values)[0]
+        chosen, total = _softmax_action(values, temperature, uniform)
         for action in range(len(values)):
-            probabilities[action] = _softmax_weight(values[action], best, self.temperature) / total
+            chances[action] = _softmax_weight(values[action], best, temperature) / total
         return chosen
 
 

@@ -1,25 +1,54 @@
 """The control loop: any learner, on any task, through any coder, under any policy.
 
-Each of the four is a NamedTuple with the methods of `learners.interface`, `environments.task`,
-`features.vector` or `learners.policies`. Given other objects with those methods, the same loop runs
-in Python.
+Each of the four is a NamedTuple with the methods of `learners.interface`, of this module, of
+`features.vector` or of `learners.policies`. Given other objects with those methods, the same loop
+runs in Python.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from swiftgq.environments.task import advance, observe, reset, restrict
+from swiftgq._support.checks import LARGEST_VALUE
+from swiftgq.environments.task import Observation
 from swiftgq.features.vector import encode
-from swiftgq.jit import kernel
+from swiftgq.jit import allocating_kernel, generic, generic_view
+from swiftgq.jit.pinned import borrowed
 from swiftgq.learners.interface import Step, evaluate, finish, forget, update
 from swiftgq.learners.policies import choose
-from swiftgq.seeds import Seed
 
 ENDLESS = 2**62
-EPISODE = np.dtype([("return", "f8"), ("length", "i8"), ("terminated", "?")], align=True)
-_BATCH = 4096  # episodes logged in one call
+BETWEEN_EPISODES = -1
+EPISODE = np.dtype(
+    [("step", "i8"), ("length", "i8"), ("return", "f8"), ("terminated", "?")], align=True
+)
+POSITION = np.dtype(  # where a run stands between calls
+    [
+        ("steps", "i8"),
+        ("reward", "f8"),  # over all its steps
+        ("episodes", "i8"),
+        ("length", "i8"),  # of the present episode
+        ("return", "f8"),  # in it
+        ("action", "i8"),  # chosen, and not yet taken
+    ]
+)
+
+
+@generic_view
+def start(task: Any, rng: np.random.Generator) -> Observation:
+    raise NotImplementedError("a task needs the method start")
+
+
+@generic_view
+def advance(task: Any, action: int, rng: np.random.Generator) -> tuple[Observation, float, bool]:
+    raise NotImplementedError("a task needs the method advance")
+
+
+@generic
+def restrict(task: Any, values: np.ndarray, truncated: bool) -> bool:
+    """Set to −∞ the value of each action that is not allowed now. Returns whether the episode is
+    truncated here, by the loop's limit or by the task's own."""
+    return truncated
 
 
 class Parts(NamedTuple):
@@ -29,125 +58,71 @@ class Parts(NamedTuple):
     policy: Any
 
 
-class _Rules(NamedTuple):
+class Rules(NamedTuple):
     gamma: float
     step_limit: int
     largest_error: float
+    learns: bool
 
 
-class _Position(NamedTuple):
-    """Where a run stands between calls."""
-
-    steps: int
-    reward: float  # over all its steps
-    length: int  # of the present episode; −1 before one begins
-    earned: float  # in it
-    action: int  # chosen, and not yet taken
-    diverged: bool
+def new_space(n_actions: int) -> np.ndarray:
+    """As fields of a record these arrays have fixed lengths, which unrolls the loops over them."""
+    lengths = {"values": n_actions, "behaviour": n_actions, "target": 0}
+    return np.zeros(1, [(name, "f8", (n,)) for name, n in lengths.items()])
 
 
-@kernel
-def _control(
+@allocating_kernel
+def control(
     parts: Parts,
-    rules: _Rules,
-    position: _Position,
-    last_step: int,
+    rules: Rules,
     rngs: tuple[np.random.Generator, np.random.Generator],
     space: np.ndarray,
+    position: np.ndarray,
     log: np.ndarray,
-) -> tuple[int, tuple[int, float, int, float, int, bool]]:
-    """Go on until `last_step`, a full log or divergence. Returns how many episodes it logged."""
-    (learner, task, coder, policy), (world, choices) = parts, rngs
-    steps, total, length, earned, action, diverged = position
+    last_step: int,
+    last_episode: int,
+) -> bool:
+    """Go on until the run has this many steps or episodes. Returns whether it diverged first."""
+    (learner, task, coder, policy), (world, choices) = borrowed(parts), borrowed(rngs)
+    at = position[0]
+    gamma, step_limit, largest_error, learns = rules
     values, behaviour, no_target = space[0]["values"], space[0]["behaviour"], space[0]["target"]
-    logged = 0
-    while steps < last_step and logged < len(log) and not diverged:
-        reward, terminated, truncated = 0.0, False, False
-        if length < 0:
-            reset(task, world)
-            earned = 0.0
+    steps, episodes, length = int(at["steps"]), int(at["episodes"]), int(at["length"])
+    total, earned, action = float(at["reward"]), float(at["return"]), int(at["action"])
+    diverged = False
+    while steps < last_step and episodes < last_episode and not diverged:
+        if length == BETWEEN_EPISODES:
+            observation, reward, terminated, earned = start(task, world), 0.0, False, 0.0
         else:
-            reward, terminated, truncated = advance(task, action, world)
+            observation, reward, terminated = advance(task, action, world)
+            if not abs(reward) <= LARGEST_VALUE:
+                raise ValueError("the environment's reward must be finite and within ±1e15")
             steps, total, earned = steps + 1, total + reward, earned + reward
         length += 1
-        truncated = truncated or length >= rules.step_limit
 
-        if terminated:
-            error = finish(learner, reward)
-        else:
-            features = encode(coder, observe(task))
+        error, truncated = 0.0, False
+        if not terminated:
+            features = encode(coder, observation)
             evaluate(learner, features, values)
-            restrict(task, values)
-            action = choose(policy, values, choices.random(), behaviour)
-            step = Step(features, reward, rules.gamma, action, values, behaviour, no_target)
-            error = update(learner, step)
-            if truncated:  # the update has bootstrapped from the last state
-                forget(learner)
+            truncated = restrict(task, values, length >= step_limit)
+            action = choose(policy, steps, values, choices.random(), behaviour)
+            if learns:
+                step = Step(features, reward, gamma, action, values, behaviour, no_target)
+                error = update(learner, step)
+                if truncated:  # the update has bootstrapped from the last state
+                    forget(learner)
+            else:
+                error = 0 * values[action]
+        elif learns:
+            error = finish(learner, reward)
 
-        diverged = not abs(error) < rules.largest_error
+        diverged = not abs(error) < largest_error
         if (terminated or truncated) and not diverged:
-            episode = log[logged]
-            episode["return"], episode["length"], episode["terminated"] = earned, length, terminated
-            logged, length = logged + 1, -1
-    return logged, (steps, total, length, earned, action, diverged)
-
-
-class Run:
-    """One learner on one task, which can be stopped, looked at and continued. It checks nothing.
-
-    The run has diverged once a TD error reaches `largest_error` or is not finite. `parts` may be
-    replaced between episodes.
-    """
-
-    def __init__(
-        self,
-        parts: Parts,
-        seed: Seed,
-        *,
-        n_actions: int,
-        gamma: float,
-        step_limit: int | None = None,
-        largest_error: float = math.inf,
-    ) -> None:
-        self.parts = parts
-        self._rules = _Rules(float(gamma), int(step_limit or ENDLESS), float(largest_error))
-        self._position = _Position(0, 0.0, -1, 0.0, 0, False)
-        self._rngs = seed.generator(0), seed.generator(1)
-        # As fields of a record these arrays have fixed lengths, which unrolls the loops over them.
-        lengths = {"values": n_actions, "behaviour": n_actions, "target": 0}
-        self._space = np.zeros(1, [(name, "f8", (n,)) for name, n in lengths.items()])
-        self._logs = [np.zeros(0, EPISODE)]
-        self.n_episodes = 0
-
-    def until(self, *, steps: int | None = None, episodes: int | None = None) -> "Run":
-        """Go on until the run has this many steps or finished episodes in all, or has diverged."""
-        steps, episodes = (ENDLESS if limit is None else int(limit) for limit in (steps, episodes))
-        compiled = all(part is None or isinstance(part, tuple) for part in self.parts)
-        loop = _control if compiled else _control.py_func
-        while self.steps < steps and self.n_episodes < episodes and not self.diverged:
-            log = np.empty(min(episodes - self.n_episodes, _BATCH), EPISODE)
-            logged, position = loop(
-                self.parts, self._rules, self._position, steps, self._rngs, self._space, log
-            )
-            self._position = _Position(*position)
-            self._logs.append(log[:logged].copy())
-            self.n_episodes += logged
-        return self
-
-    @property
-    def steps(self) -> int:
-        return self._position.steps
-
-    @property
-    def reward(self) -> float:
-        """The sum over all steps."""
-        return self._position.reward
-
-    @property
-    def diverged(self) -> bool:
-        return self._position.diverged
-
-    @property
-    def episodes(self) -> np.ndarray:
-        """The finished episodes: their `return`, `length`, and whether they `terminated`."""
-        return np.concatenate(self._logs)
+            episode = log[episodes]
+            episode["step"], episode["length"] = steps, length
+            episode["return"], episode["terminated"] = earned, terminated
+            episodes, length = episodes + 1, BETWEEN_EPISODES
+            at["steps"], at["reward"], at["episodes"] = steps, total, episodes  # if an error comes
+    at["steps"], at["reward"] = steps, total
+    at["length"], at["return"], at["action"] = length, earned, action
+    return diverged

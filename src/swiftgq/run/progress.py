@@ -1,31 +1,38 @@
-"""Running in stretches of about a tenth of a second, so that a bar can move and Ctrl-C can act."""
+"""A progress bar for runs that a person waits for."""
 
 import time
+from typing import Any, Self
 
-from swiftgq.run.control import ENDLESS, Run
+from swiftgq.jit.cache import is_watched
 
-_SECONDS = 0.1
-_DELAY = 1  # a shorter run shows no bar
+_DELAY = 1  # seconds; a shorter run shows no bar, unless it is asked for
 
 
-def run_with_progress(
-    run: Run, steps: int | None, episodes: int | None, shown: bool | None
-) -> None:
-    from tqdm.auto import tqdm
+class Progress:
+    """With `shown=None`, the bar appears on a terminal or in a notebook."""
 
-    hidden = None if shown is None else not shown  # None hides it unless on a terminal
-    unit, stretch = "step" if steps else "episode", 100
-    with tqdm(
-        total=steps or episodes,
-        unit=unit,
-        unit_scale=True,
-        disable=hidden,
-        delay=0 if shown else _DELAY,
-    ) as bar:
-        while run.steps < (steps or ENDLESS) and run.n_episodes < (episodes or ENDLESS):
-            start = time.perf_counter()
-            run.until(steps=min(run.steps + stretch, steps or ENDLESS), episodes=episodes)
-            if run.diverged:
-                break
-            stretch = max(1, int(stretch * min(_SECONDS / (time.perf_counter() - start), 100)))
-            bar.update((run.steps if steps else run.n_episodes) - bar.n)
+    def __init__(self, total: int, unit: str, shown: bool | None) -> None:
+        self._total, self._unit = total, unit
+        self._wanted = is_watched() if shown is None else shown
+        self._due = time.perf_counter() + (0 if shown else _DELAY)
+        self._bar: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    @property
+    def shown(self) -> bool:
+        return self._wanted and time.perf_counter() >= self._due
+
+    def update(self, done: int, note: str = "") -> None:
+        if self.shown:
+            if self._bar is None:
+                from tqdm import tqdm  # its text bar needs no widgets in a notebook
+
+                self._bar = tqdm(total=self._total, initial=done, unit=self._unit, unit_scale=True)
+            self._bar.set_postfix_str(note, refresh=False)
+            self._bar.update(done - self._bar.n)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swiftgq.features.tiles import mix
+from swiftgq.features.tiling import mix
 from swiftgq.features.vector import Features, value_at
 from swiftgq.jit import by_type, inline, subroutine
 from swiftgq.learners.gq.kernel import (

@@ -1,0 +1,123 @@
+"""Between a `@compiled` object and its record, and how the types of its attributes are found.
+
+Arrays are shared with the Python object. Other attributes are copied in, and later back.
+"""
+
+import copy
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import numba
+from numba import types
+from numba.core import errors
+from numba.core.registry import cpu_target
+
+from swiftgq.jit.classes import CompileError, code_of, is_compiled
+from swiftgq.jit.instance_type import InstanceType, Record, register
+
+Call = Callable[..., Any]
+Result = TypeVar("Result")
+
+
+class Instance:
+    """A `@compiled` object, and its `record` for compiled code, between `enter` and `leave`."""
+
+    def __init__(self, obj: Any, entries: Iterable[str]) -> None:
+        self.object = obj = obj._stand_in() if hasattr(obj, "_stand_in") else obj
+        self._code = code = code_of(type(obj), entries)
+        self._attributes = sorted(code.names - code.methods.keys() - code.properties.keys())
+        self._inner = {
+            name: Instance(value, {"__call__", *code.names})
+            for name, value in self._present(obj).items()
+            if hasattr(value, "_stand_in") or is_compiled(value, ())
+        }
+        self._first: dict[str, Any] = {}  # of the attributes that only a method creates
+        register(code)
+        self.kind = self._type_of(obj)
+        self.rehearsed = self._settled()
+        self.record: Record | None = None
+        self._entries: dict[Any, Callable[..., Any]] = {}
+
+    def _present(self, obj: Any) -> dict[str, Any]:
+        return {name: getattr(obj, name) for name in self._attributes if hasattr(obj, name)}
+
+    def _type_of(self, obj: Any) -> InstanceType:
+        fields = {}
+        for name, value in self._present(obj).items():
+            if inner := self._inner.get(name):
+                fields[name] = inner._type_of(
+                    inner.object if hasattr(value, "_stand_in") else value
+                )
+            else:
+                fields[name] = _type_of_attribute(f"{self._code.name}.{name}", value)
+        return InstanceType(self._code.name, self._code.fingerprint, fields)
+
+    def _widen(self, obj: Any) -> None:
+        self.kind = self.kind.unify(cpu_target.typing_context, self._type_of(obj))
+        present = self._present(obj)
+        self._first = present | self._first
+        for name, inner in self._inner.items():
+            if not hasattr(present[name], "_stand_in"):
+                inner._widen(present[name])
+
+    def _settled(self) -> bool:
+        """Whether its attributes surely have their final types."""
+        kinds = (self.kind.fields.get(name) for name in self._code.assigned)
+        inner = (instance._settled() for instance in self._inner.values())
+        return all(kind == types.float64 for kind in kinds) and all(inner)
+
+    def rehearse(self, script: Callable[..., Result], *inputs: Any) -> Result:
+        """Run `script(call, *inputs)`, in which `call(method, *arguments)` calls a copy in Python.
+        That shows which types the attributes come to have."""
+        entered = self.record is not None
+        self.leave()
+        twin = copy.copy(self.object)
+        for name, value in copy.deepcopy(self._present(self.object)).items():
+            setattr(twin, name, value)
+
+        def call(method: str, *arguments: Any) -> Any:
+            result = getattr(twin, method)(*arguments)
+            self._widen(twin)
+            return result
+
+        result, self.rehearsed = script(call, *inputs), True
+        if entered:
+            self.enter()
+        return result
+
+    def entry(self, kernel: Any, *arguments: Any) -> Callable[..., Any]:
+        """The kernel for its record and arguments like these, with no look at their types."""
+        if kernel not in self._entries:
+            self._entries[kernel] = kernel.compile((self.kind, *map(numba.typeof, arguments)))
+        return self._entries[kernel]
+
+    def enter(self) -> Record:
+        self._widen(self.object)
+        self._entries.clear()
+        inner = {name: instance.enter() for name, instance in self._inner.items()}
+        record = Record(self.kind)
+        record.fill(self._first | self._present(self.object) | inner)
+        self.record = record
+        return record
+
+    def leave(self) -> None:
+        record, self.record = self.record, None
+        if record is not None:
+            for inner in self._inner.values():
+                inner.leave()
+            for name, value in record.empty().items():
+                if name in self._code.assigned and name not in self._inner:
+                    setattr(self.object, name, value)
+
+
+def _type_of_attribute(name: str, value: Any) -> Any:
+    try:
+        if not isinstance(value, list | set):  # numba would work on a copy
+            return numba.typeof(value)
+    except (ValueError, errors.NumbaError):
+        pass
+    raise CompileError(
+        f"{name} is a {type(value).__name__}, which cannot be compiled. An attribute that the "
+        "methods use must be a number, an array, a tuple of those, None, a NumPy generator, a "
+        "TileCoder or another @compiled object."
+    )

@@ -1,0 +1,167 @@
+"""From a user's agent, environment and features to the parts of the control loop."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numba
+import numpy as np
+
+from swiftgq._support.checks import whole
+from swiftgq.environments.operant import OperantConditioning
+from swiftgq.environments.task import Observation, Task
+from swiftgq.features.reader import new_reader
+from swiftgq.features.tiles import TileCoder
+from swiftgq.jit.classes import is_compiled, is_unchanged
+from swiftgq.jit.explain import explained
+from swiftgq.jit.instances import Instance
+from swiftgq.learners.agent import Agent
+from swiftgq.learners.policies import EpsilonGreedy, Softmax
+from swiftgq.run.called import CalledCoder, CalledLearner, CalledTask
+from swiftgq.run.compiled_parts import (
+    CODER_METHODS,
+    LEARNER_METHODS,
+    TASK_METHODS,
+    CompiledCoder,
+    CompiledLearner,
+    CompiledTask,
+    Unreadable,
+    rehearse_coder,
+    rehearse_learner,
+    rehearse_task,
+)
+from swiftgq.run.control import Parts, control
+from swiftgq.run.gymnasium_task import GymnasiumTask, flattener
+from swiftgq.run.python_parts import (
+    ControlLearner,
+    PythonCoder,
+    PythonLearner,
+    PythonPolicy,
+    PythonTask,
+)
+
+Coder = Callable[[Observation], Any]
+Loop = Callable[..., bool]
+
+
+def _require_size(agent: object, name: str, size: int | None, whose: str) -> None:
+    if size is not None and getattr(agent, name, size) != size:
+        raise ValueError(f"the agent has {name}={getattr(agent, name)}, but {whose} {size}")
+
+
+def _instance(obj: object, methods: tuple[str, ...]) -> Instance | None:
+    return Instance(obj, methods) if is_compiled(obj, methods) else None
+
+
+def _own_features(observation: Observation) -> Any:
+    """Of a `Task` that has no coder."""
+    return np.array([observation]) if isinstance(observation, int | np.integer) else observation
+
+
+class Assembly:
+    """The loop is compiled if every part is ours or `@compiled`, and otherwise runs in Python."""
+
+    def __init__(
+        self, agent: ControlLearner, task: Task | GymnasiumTask, features: Coder | None
+    ) -> None:
+        if not all(hasattr(agent, name) for name in LEARNER_METHODS) or isinstance(agent, type):
+            raise TypeError(
+                "agent must be a control learner such as SwiftSarsa(...) or GQControl(...), with "
+                f"the methods {', '.join(LEARNER_METHODS)}; not {agent!r}"
+            )
+        if features is not None and (not callable(features) or isinstance(features, type)):
+            raise TypeError(f"features must be a function, such as a TileCoder, not {features!r}")
+        self.n_actions = whole("the task's n_actions", getattr(task, "n_actions", None), 1, 2**30)
+        _require_size(agent, "n_actions", self.n_actions, "the environment has")
+        if features is not None:
+            _require_size(
+                agent, "n_features", getattr(features, "n_features", None), "the coder has"
+            )
+        elif isinstance(task, GymnasiumTask):
+            features, size = flattener(task.env.observation_space)
+            _require_size(agent, "n_features", size, "without features there are")
+        elif hasattr(task, "low") and getattr(agent, "n_features", None) not in (
+            None,
+            np.size(task.low),
+        ):
+            raise ValueError("this task needs features, such as task.tile_coder()")
+        else:
+            _require_size(agent, "n_features", getattr(task, "n_features", None), "the task has")
+        self._agent, self._task, self._features = agent, task, features
+
+        self._our_agent = isinstance(agent, Agent) and is_unchanged(agent, LEARNER_METHODS)
+        self._tiles = isinstance(features, TileCoder) and is_unchanged(features, CODER_METHODS)
+        self._task_instance = _instance(task, TASK_METHODS)
+        self._learner_instance = _instance(agent, LEARNER_METHODS)
+        self._coder_instance = _instance(features, CODER_METHODS)
+        self.compiled = bool(
+            self._task_instance
+            and (self._our_agent or self._learner_instance)
+            and (self._tiles or features is None or self._coder_instance)
+        )
+        if self.compiled and self._tiles and not self._our_agent:
+            self._coder_instance = Instance(features, CODER_METHODS)
+        instances = self._task_instance, self._coder_instance, self._learner_instance
+        self._instances = [instance for instance in instances if instance]
+        self._rehearse()
+
+    def _rehearse(self) -> None:
+        """In the Python loop a coder and a learner rehearse later, on their first real input."""
+        task, coder, learner = self._task_instance, self._coder_instance, self._learner_instance
+        if task and not all(instance.rehearsed for instance in self._instances):
+            observation = task.rehearse(rehearse_task)
+            if self.compiled and (coder or learner):
+                given = (
+                    coder.rehearse(rehearse_coder, observation)
+                    if coder
+                    else _own_features(observation)
+                )
+                if learner:
+                    learner.rehearse(rehearse_learner, given)
+
+    @contextmanager
+    def running(
+        self, policy: EpsilonGreedy | Softmax, *others: Any
+    ) -> Iterator[tuple[Loop, Parts]]:
+        """The loop and its parts, given examples of its other arguments. Afterwards the
+        `@compiled` objects are up to date."""
+        try:
+            with explained(), ExitStack() as stack:
+                for instance in self._instances:
+                    instance.enter()
+                    stack.callback(instance.leave)
+                if self.compiled:
+                    parts = self._compiled_parts(policy)
+                    yield control.compile(tuple(map(numba.typeof, (parts, *others)))), parts
+                else:
+                    yield control.py_func, self._python_parts(policy)
+        except Unreadable as unreadable:
+            (features,) = unreadable.args
+        else:
+            return
+        self._agent.action_values(features)  # it says what is wrong with them
+
+    def _compiled_parts(self, policy: EpsilonGreedy | Softmax) -> Parts:
+        agent: Any = self._agent
+        task, learner, coder = (
+            instance and instance.record
+            for instance in (self._task_instance, self._learner_instance, self._coder_instance)
+        )
+        if not self._our_agent:
+            return Parts(
+                CompiledLearner(learner), CompiledTask(task), CompiledCoder(coder, None), policy
+            )
+        if isinstance(self._features, TileCoder) and self._tiles:
+            coder = self._features.state
+        elif coder or type(self._task) is not OperantConditioning:  # its features need no check
+            coder = CompiledCoder(coder, new_reader(agent.n_features, agent._PRECISION))
+        return Parts(agent.state, CompiledTask(task), coder, policy)
+
+    def _python_parts(self, policy: EpsilonGreedy | Softmax) -> Parts:
+        task: Any = self._task
+        if isinstance(task, Task):
+            task = PythonTask(CalledTask(self._task_instance) if self._task_instance else task)
+        agent = CalledLearner(self._learner_instance) if self._learner_instance else self._agent
+        coder = CalledCoder(self._coder_instance) if self._coder_instance else self._features
+        coder = PythonCoder(_own_features if coder is None else coder)
+        return Parts(PythonLearner(agent, policy), task, coder, PythonPolicy(policy))
