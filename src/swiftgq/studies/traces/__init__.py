@@ -1,23 +1,25 @@
-"""GQ(σ,λ) beside Tree Backup, Retrace and importance sampling, off-policy."""
+"""GQ(σ,λ)'s trace beside Tree Backup, Retrace and importance sampling. See docs/off-policy.md."""
 
 from collections.abc import Iterator
-from itertools import product
 from typing import Annotated
 
-import numpy as np
-
-from swiftgq.studies.prediction import PAPER_LAMBDA, Ratios, Steps, cost
-from swiftgq.study import Cell, Fractions, Rows, Runs, Section, StepSizes, Study, vary, whole
+from swiftgq.study import (
+    Cell,
+    Cost,
+    Fractions,
+    Ratios,
+    Runs,
+    Section,
+    Steps,
+    StepSizes,
+    Study,
+    vary,
+    whole,
+)
 
 DOMAINS = ("two_state", "baird", "boyan")
-TRACES = {
-    "none": "the paper's trace",
-    "tree_backup": "Tree Backup",
-    "retrace": "Retrace",
-    "importance": "importance sampling",
-}
-ALGORITHM = ["trace", "sigma", "gradient"]
-TUNED = ["lambda_", "alpha", "step_size_ratio"]
+TRACES = ("none", "tree_backup", "retrace", "importance")
+PAPER_LAMBDA = 0.99
 
 
 class Settings(Section):
@@ -25,7 +27,7 @@ class Settings(Section):
     tuning_runs: Runs = 8
     steps: Steps = 5000
     other_sigmas: Fractions = [0.5, 1]
-    lambdas: Fractions = [0, 0.5, 0.9, 1]
+    lambdas: Fractions = [0, 0.25, 0.5, 0.75, 0.9, PAPER_LAMBDA]
     alphas: StepSizes = [2.0**i for i in range(-12, 3)]
     step_size_ratios: Ratios = [0, 2**-6, 2**-3, 1, 8, 64]
     map_intervals: Annotated[int, whole(1, 1000)] = 500
@@ -37,76 +39,51 @@ study = Study(
         "runs": 20,
         "tuning_runs": 2,
         "steps": 2000,
-        "lambdas": [0, 0.9],
+        "lambdas": [0, 0.5, 0.9],
         "alphas": [4.0**i for i in range(-5, 2)],
         "step_size_ratios": [0, 1, 16],
     },
 )
 
 
-def _algorithms(s: Settings) -> list[Cell]:
-    """The paper's trace at each σ, and the others at σ = 0: each in both forms, on each domain."""
-    return [
-        cell
-        for domain, trace in product(DOMAINS, TRACES)
-        for cell in vary(
-            {"domain": domain, "steps": s.steps, "trace": trace},
-            sigma=sorted({0.0, *s.other_sigmas}) if trace == "none" else [0.0],
-            gradient=[False, True],
-        )
-    ]
-
-
-def _tuning(s: Settings) -> Iterator[Cell]:
-    """As many cells for each algorithm. A form without η spends them on a finer grid of α."""
-    budget = len(s.alphas) * len(s.step_size_ratios)
-    fine = [float(f"{a:.6g}") for a in np.geomspace(s.alphas[0], s.alphas[-1], budget)]
-    for base in _algorithms(s):
-        alphas, ratios = (s.alphas, s.step_size_ratios) if base["gradient"] else (fine, [0.0])
-        yield base | dict.fromkeys(TUNED, 0.0)  # not to learn: the limit of a small α
-        yield from vary(
-            base, lambda_=s.lambdas, alpha=dict.fromkeys(alphas), step_size_ratio=ratios
-        )
-
-
-def _tuned(s: Settings, best: Rows) -> list[Cell]:
-    return [{"steps": s.steps} | {k: r[k] for k in ("domain", *ALGORITHM, *TUNED)} for r in best]
-
-
-tuning = study.sweep(".simulate:run", _tuning, runs=lambda s: s.tuning_runs, cost=cost, tuning=True)
-best = study.choice(
+@study.tune(
     "choose_baselines",
-    table=".tables:choose",
-    inputs={"runs": tuning},
-    guess=lambda s: [cell | dict.fromkeys(TUNED, 0.0) for cell in _algorithms(s)],
+    ".simulate:run",
+    over=["alpha", "step_size_ratio"],
+    minimise="rmsve",
+    geometric=True,
+    cost=lambda cell: Cost(1e-4 + 3e-8 * cell["steps"], 1.5e-3 * cell["steps"]),
 )
-runs = study.sweep(".simulate:run", _tuned, runs=lambda s: s.runs, cost=cost, after={"best": best})
+def tuned(s: Settings) -> Iterator[Cell]:
+    """The paper's trace at each σ, and the others at σ = 0."""
+    for trace in TRACES:
+        yield from vary(
+            {"steps": s.steps, "trace": trace},
+            domain=DOMAINS,
+            sigma=sorted({0.0, *s.other_sigmas}) if trace == "none" else [0.0],
+            lambda_=s.lambdas,
+            alpha=s.alphas,
+            step_size_ratio=s.step_size_ratios,
+        )
+
 
 study.figure(
     "trace_stability",
     title="Which traces make the semi-gradient method stable",
     source="Beyond the GQ(σ,λ) paper",
-    caption=lambda s: (
+    caption=(
         "The largest real part among the eigenvalues of the semi-gradient method's expected update "
-        "at σ = 0, by λ, for each family of traces, from exact algebra. Above 0 the expected "
-        f"weights diverge at any step size. The paper's λ is {PAPER_LAMBDA}."
+        "at σ = 0, from exact algebra. Above 0 it diverges at any step size."
     ),
-    table=".tables:stability",
-    plot=".plots:stability",
-    finding=".findings:stability",
 )
 study.figure(
     "off_policy_baselines",
-    title="GQ(σ,λ) beside other off-policy methods",
+    title="GQ(σ,λ)'s trace beside other off-policy traces",
     source="Beyond the GQ(σ,λ) paper",
     caption=lambda s: (
-        "The root mean squared error against the target policy's values, averaged over "
-        f"{s.steps:,} steps. GQ(σ,λ) is the gradient form with the paper's trace. Each point has "
-        f"its own λ, α and η, the best of equally many settings on {s.tuning_runs} tuning runs, "
-        f"and is the geometric mean of {s.runs} other runs."
+        "The error against the target policy's action values, averaged over "
+        f"{s.steps:,} steps. Each point has its own α and η, the best of one grid on "
+        f"{s.tuning_runs} tuning runs, and is the geometric mean of {s.runs} other runs."
     ),
-    table=".tables:baselines",
-    plot=".plots:baselines",
-    finding=".findings:baselines",
-    inputs={"runs": runs, "best": best},
+    inputs={"runs": tuned.runs, "best": tuned.best},
 )

@@ -1,9 +1,15 @@
-"""One run of an off-policy learner, scored by its value error."""
+"""One run of GQ with any of the traces, scored by its value error."""
 
-from typing import Any
+from functools import lru_cache
 
+from swiftgq import Experience, GQSigmaLambda, domains, follow
 from swiftgq.seeds import Seed
-from swiftgq.studies.prediction.simulate import checkpoints, learn, problem, time_average
+
+
+@lru_cache(maxsize=3)
+def _experience(seed: Seed, domain: str, steps: int) -> Experience:
+    """What the behaviour policy sees does not depend on the learner, so settings share it."""
+    return Experience(domains.domain(domain).process.sample(steps, seed.generator()))
 
 
 def run(
@@ -13,17 +19,25 @@ def run(
     steps: int,
     trace: str,
     sigma: float,
-    gradient: bool,
     lambda_: float,
     alpha: float,
     step_size_ratio: float,
-) -> dict[str, Any]:
-    step, beta = checkpoints(steps), alpha * step_size_ratio if gradient else 0.0
-    weights, diverged = learn(seed, domain, step, lambda_, sigma, alpha, beta, trace=trace)
-    errors = problem(domain)[1].rmsve(weights)
+) -> dict[str, float]:
+    task, step = domains.domain(domain), domains.checkpoints(steps)
+    learner = GQSigmaLambda(
+        len(task.initial_weights),
+        gamma=domains.GAMMA,
+        lambda_=lambda_,
+        sigma=sigma,
+        alpha=alpha,
+        beta=alpha * step_size_ratio,
+        initial_weights=task.initial_weights,
+    )
+    weights, diverged = follow(learner, _experience(seed, domain, steps), step, trace=trace)
+    errors = task.model.rmsve(weights)
     return {
         "diverged": diverged,
-        "rmsve": time_average(errors, step),
+        "rmsve": domains.time_average(errors, step),
         "initial_rmsve": errors[0],
         "final_rmsve": errors[-1],
     }
