@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swiftgq import FiniteMDP, LinearModel
+from swiftgq import GTD, TD, TDRC, EmphaticTD, FiniteMDP, LinearModel, follow
 from swiftgq.domains import collision, domain
 
 ALGORITHMS = ["td", "gtd", "tdrc", "emphatic_td", "v_trace", "tree_backup"]
@@ -94,6 +94,26 @@ def test_sampled_traces_agree_with_the_algebra(algorithm):
     change = gamma[:, None] * sample.next_features - sample.features
     for estimate, value in (mean @ change, exact.a), (mean @ sample.rewards, exact.b):
         assert np.linalg.norm(estimate - value) < 0.03 * np.linalg.norm(value)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "learner", "settings", "analysed"),
+    [
+        ("td", TD, {}, {}),
+        ("v_trace", TD, {"trace": "v_trace"}, {}),
+        ("tree_backup", TD, {"trace": "tree_backup"}, {}),
+        ("emphatic_td", EmphaticTD, {}, {}),
+        ("gtd", GTD, {"beta": 8e-5}, {"step_size_ratio": 4}),
+        ("tdrc", TDRC, {"beta": 8e-5}, {"step_size_ratio": 4}),
+    ],
+)
+def test_a_slow_learner_follows_its_expected_path(algorithm, learner, settings, analysed):
+    mdp, steps, start = random_mdp(2), np.arange(0, 200_001, 20_000), [3.0, -3.0]
+    learner = learner(2, lambda_=0.6, alpha=2e-5, initial_weights=start, **settings)
+    weights, _ = follow(learner, mdp.sample(200_000, np.random.default_rng(0)), steps)
+    analysis = LinearModel(mdp).analyse(algorithm, 0.6, **analysed)
+    path = analysis.expected_path(start, 200_000, 2e-5)
+    np.testing.assert_allclose(weights, path[steps], atol=0.03)
 
 
 def test_action_values_take_rewards_by_transition_and_discounts_by_state_too():
