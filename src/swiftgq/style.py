@@ -24,6 +24,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
 FONT = "DejaVu Sans"
 GREY = "#555555"
 PALETTE = [BLUE, RED, GREEN, PURPLE, ORANGE, SKY]
+DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1))]  # so that lines stay apart in grey too
 SIGMA = "σ (sampling degree)"
 INTERVAL = "bands: 95% interval of the mean"
 

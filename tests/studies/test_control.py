@@ -1,138 +1,97 @@
-"""The control study: its runs, and its table and finding on made-up runs."""
+"""The control study: its runs, and its table on made-up runs."""
 
 import numpy as np
-import pandas as pd
 import pytest
+from made_up_runs import computed, made_up
 
 from swiftgq import style
-from swiftgq.run.control import EPISODE
 from swiftgq.seeds import Seed
-from swiftgq.studies import control as study
-from swiftgq.studies.control import plots, simulate, tables
+from swiftgq.studies.control import ALGORITHMS, Settings, ablations, simulate, study, tuned
+from swiftgq.studies.control.plots import control_sensitivity
 
-SETTINGS = study.Settings(step_sizes=[0.01, 0.1, 1], steps=1000)
-
-
-def cells(sweep, **wanted):
-    return [cell for cell in sweep.cells(SETTINGS) if wanted.items() <= cell.items()]
+SETTINGS = Settings(step_sizes=[0.01, 0.1, 1], steps=1000, runs=12)
 
 
-def run(**changes):
-    (cell,) = cells(study.reported, algorithm=changes["algorithm"], task="cart_pole", step_size=1)
-    return simulate.run(Seed(1, False, 0), **cell | changes)
+def cell_of(algorithm):
+    cells = tuned.grid.cells(SETTINGS) + ablations.cells(SETTINGS)
+    return next(cell for cell in cells if cell["algorithm"] == algorithm)
 
 
-def made_up(sweep, score, runs=12, late=None):
-    """Runs that earn `score(task, algorithm, step_size)`, and a little noise. `late` ends best."""
-    rng, parts = np.random.default_rng(0), []
-    for number, cell in enumerate(cells(sweep)):
-        scores = rng.normal(score(cell["task"], cell["algorithm"], cell["step_size"]), 1, runs)
-        results = {
-            "score": scores,
-            "last_score": scores + 20 * (cell["algorithm"] == late),
-            "returns": list(np.outer(scores, [0.5, 1.5])),
-            "diverged": False,
-        }
-        parts.append(pd.DataFrame(cell | {"cell": number} | results))
-    return pd.concat(parts, ignore_index=True)
+def run(algorithm, **changes):
+    return simulate.run(Seed(1001, False, 0), **cell_of(algorithm) | changes)
 
 
-def table_of(score, tuning_score=None, runs=12, late=None):
-    tuning = made_up(study.tuning, tuning_score or score, 3)
-    return tables.sensitivity(made_up(study.reported, score, runs, late), tuning)
+def table_of(score, tuning_score=None, settings=SETTINGS):
+    """From runs that earn `score(cell)` and a little noise. GQ ends 20 better than that."""
+
+    def runs(sweep, score):
+        def outcome(cell, noise):
+            mean = score(cell) + noise
+            return {"score": mean, "final_score": mean + 20 * (cell["algorithm"] == "gq")}
+
+        return made_up(sweep, settings, outcome)
+
+    best = computed(tuned.best, settings, runs=runs(tuned.tried, tuning_score or score))
+    inputs = {"runs": runs(tuned.grid, score), "ablations": runs(ablations, score)}
+    return computed(study.figures[0], settings, best=best, **inputs).reset_index("part")
 
 
-def test_each_step_scores_the_return_of_its_episode():
-    episodes = np.array([(5, 2, True), (7, 3, True)], EPISODE)
-    assert list(simulate.by_step(episodes, 4, -9)) == [5, 5, 7, 7]
-    assert list(simulate.by_step(episodes, 7, -9)) == [5, 5, 7, 7, 7, -9, -9]
-
-
-@pytest.mark.parametrize("steps", range(100, 140, 3))
-def test_the_last_episode_is_played_out(steps, monkeypatch):
-    monkeypatch.setitem(simulate.TASKS, "cart_pole", (simulate.CartPole, np.nan))
-    assert run(algorithm="sarsa", step_size=0.1, steps=steps)["score"] > 0
-
-
-@pytest.mark.parametrize("algorithm", ["swift_sarsa", "true_online_sarsa", "sarsa", "gq"])
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_every_algorithm_learns(algorithm):
-    result = run(algorithm=algorithm, task="mountain_car", step_size=0.1, steps=40_000)
-    assert result["returns"][0] < -195 and result["returns"][-5:].mean() > -170
-    assert result["score"] == pytest.approx(result["returns"].mean())
-    assert result["last_score"] == pytest.approx(result["returns"][-5:].mean())
+    result = run(algorithm, step_size=0.1, steps=40_000)
+    assert result["curve"][0] < -195 and result["final_score"] > -170
 
 
 def test_without_its_three_parts_swift_sarsa_is_true_online_sarsa():
-    bare = run(algorithm="no_bound", meta_step_size=0, step_size=0.75)
-    plain = run(algorithm="true_online_sarsa", step_size=0.75)
-    np.testing.assert_array_equal(bare["returns"], plain["returns"])
+    shared = {"step_size": 0.5, "steps": 10_000}
+    bare, plain = run("no_bound", meta_step_size=0, **shared), run("true_online_sarsa", **shared)
+    assert bare["score"] > -200
+    np.testing.assert_array_equal(bare["curve"], plain["curve"])
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "changed"),
-    [("no_meta_step_size", "meta_step_size"), ("no_bound", "max_step_size"),
-     ("no_decay", "step_size_decay")],
-)  # fmt: skip
-def test_an_ablation_changes_one_setting(algorithm, changed):
-    whole, ablated = (
-        simulate.new_learner(name, (4, 2), 0.1, **dict(SETTINGS.swift_sarsa))
-        for name in ("swift_sarsa", algorithm)
-    )
-    names = dict(SETTINGS.swift_sarsa)
-    assert [name for name in names if getattr(whole, name) != getattr(ablated, name)] == [changed]
+    ("variant", "changed"),
+    [
+        ("no_meta_step_size", {"meta_step_size": 0}),
+        ("no_decay", {"step_size_decay": 1}),
+        ("loose_bound", {"max_step_size": 0.5}),
+        ("no_bound", {"max_step_size": 1e15}),
+        ("no_bound_slow", {"max_step_size": 1e15, "meta_step_size": 1e-4}),
+    ],
+)
+def test_an_ablation_changes_only_what_it_names(variant, changed):
+    assert cell_of(variant) == cell_of("swift_sarsa") | changed | {"algorithm": variant}
 
 
 def test_a_diverged_run_scores_the_worst_return_from_then_on():
-    result = run(algorithm="sarsa", task="acrobot", step_size=100)
-    assert result["diverged"] and result["score"] == -500
-
-
-def test_every_algorithm_has_the_same_tuning_budget():
-    tried = pd.DataFrame(cells(study.tuning)).groupby(["algorithm", "task"])["step_size"].agg(tuple)
-    assert study.tuning.tuning and not study.reported.tuning
-    assert list(tried) == [(0.01, 0.1, 1)] * 12
+    result = run("sarsa", step_size=100)
+    assert result["diverged"] and result["score"] == -200
 
 
 def test_step_sizes_are_chosen_on_the_tuning_runs_alone():
     table = table_of(
-        lambda task, name, size: 100 * size,
-        lambda task, name, size: 50 * (size == (0.01 if name == "gq" else 0.1)),
-    ).query("task == 'acrobot'")
-    tuned = table.query("part == 'tuned'").set_index("algorithm")
-    assert list(tuned["step_size"]) == [0.1, 0.1, 0.1, 0.01]
-    assert list(tuned["at_edge"]) == [False, False, False, True]
-    assert tuned.loc["gq", "gain"] == pytest.approx(-9, abs=1.5)
-    curve = table.query("part == 'curve' and algorithm == 'sarsa'")
-    np.testing.assert_allclose(curve[["step", "return"]], [[250, 5], [750, 15]], atol=1.5)
+        lambda cell: 100 * cell["step_size"],
+        lambda cell: 50 * (cell["step_size"] == (0.01 if cell["algorithm"] == "gq" else 0.1)),
+    )
+    rows = table.query("part == 'tuned' and task == 'acrobot'")
+    assert list(rows["step_size"]) == [0.1, 0.1, 0.1, 0.01]
+    assert list(rows["at_edge"]) == [False, False, False, True]
+    assert list(rows["gain"]) == pytest.approx([0, 0, 0, -9], abs=1.5)
 
 
-def test_a_plateau_is_tuned_to_its_start():
-    tuning = made_up(study.tuning, lambda *cell: 0, 2)
-    tuning["score"] = tuning["step_size"].map({0.01: 0, 0.1: 99, 1: 100}) + 5 * (tuning.index % 2)
-    table = tables.sensitivity(made_up(study.reported, lambda *cell: 0), tuning)
-    assert set(table.query("part == 'tuned'")["step_size"]) == {0.1}
+def test_clear_gains_and_losses_are_marked():
+    table = table_of(lambda cell: {"sarsa": 10, "no_bound": -10}.get(cell["algorithm"], 0))
+    clear = table[table["beats_swift"].abs() == 1].groupby(["part", "algorithm"])["beats_swift"]
+    assert clear.sum().to_dict() == {
+        ("tuned", "sarsa"): 3,
+        ("last_quarter", "sarsa"): 3,
+        ("last_quarter", "gq"): 3,
+        ("ablation", "no_bound"): -3,
+    }
 
 
-def test_the_finding_says_where_a_baseline_wins():
-    def score(task, name, size):
-        if (task, name) == ("cart_pole", "sarsa"):
-            return 110 if size == 0.1 else 0
-        ablated = {"no_bound": 50, "no_meta_step_size": 150 if task == "acrobot" else 100}
-        return ablated.get(name, 100 if name in ("swift_sarsa", "no_decay") else 95 * (size == 0.1))
-
-    finding = tables.finding(table_of(score, late="gq"))
-    assert "it clearly wins 8 and loses 1 (to Sarsa(λ) on CartPole); judged" in finding
-    assert "loses 4 (to GQ(σ,λ) on every task; Sarsa(λ) on CartPole)." in finding
-    assert "at 3 of the 3 step sizes, and its rivals at 1." in finding
-    assert "meta-step-size hurts on Acrobot; its bound helps on every task" in finding
-    assert "its decay makes no clear difference" in finding
-
-
-@pytest.mark.parametrize("runs", [1, 12])
-def test_without_differences_nothing_wins(runs):
-    table = table_of(lambda *cell: 100, runs=runs)
-    finding = tables.finding(table)
-    assert finding.count("wins none and loses none") == 2
-    assert not any(word in finding for word in ("helps", "hurts", "nan"))
+def test_one_run_shows_nothing_clearly_and_can_be_drawn():
+    table = table_of(lambda cell: 99 * (cell["algorithm"] == "gq"), settings=Settings(runs=1))
+    assert not table["beats_swift"].any()
     with style.applied():
-        assert sum(axes.has_data() for axes in plots.sensitivity(table).axes) == 9
+        assert sum(axes.has_data() for axes in control_sensitivity(table).axes) == 3

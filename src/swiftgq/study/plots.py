@@ -16,7 +16,6 @@ from swiftgq.study.view import View
 Look = dict[str, Any]  # a line's label, colour and dashes
 Lines = list[tuple[pd.DataFrame, Look]]  # those of one panel
 
-_DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1))]
 _REFERENCE_DASHES = [(0, (1, 2)), (0, (6, 3)), (0, (6, 2, 1, 2)), "-"]
 
 
@@ -44,7 +43,7 @@ def _looks(table: pd.DataFrame, view: View) -> dict[Any, Look]:
             "color": colours.get(line) or next(palette),
             "linestyle": dashes,
         }
-        for line, dashes in zip(lines, cycle(_DASHES))
+        for line, dashes in zip(lines, cycle(style.DASHES))
     }
 
 

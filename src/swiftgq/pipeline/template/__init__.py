@@ -1,29 +1,31 @@
-"""The study's settings, the runs to simulate, and its figure."""
+"""Three algorithms on two tasks, each tuned on runs of its own and then reported on fresh ones."""
 
-from swiftgq.study import Cost, Fractions, Runs, Section, Study, vary
+from swiftgq.study import Cost, Runs, Section, Steps, StepSizes, Study, vary
 
 
 class Settings(Section):
     """The config's section for this study, as in: --config 'NAME={runs: 50}'"""
 
-    runs: Runs = 10
-    lambdas: Fractions = [0, 0.5, 0.8, 0.95]
+    runs: Runs = 30
+    tuning_runs: Runs = 5
+    steps: Steps = 30_000
+    step_sizes: StepSizes = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]
 
 
-study = Study(Settings, quick={"runs": 3})
+study = Study(Settings, quick={"runs": 3, "tuning_runs": 1}, names={"curve": "Return"})
 
-walks = study.sweep(
-    ".simulate:run",
-    lambda settings: vary({"episodes": 50}, lambda_=settings.lambdas),
-    runs=lambda settings: settings.runs,
-    cost=lambda cell: Cost(seconds=cell["episodes"] / 2000),  # a rough guess for one run
-)
 
-study.figure(
-    "NAME",
-    title="SwiftTD on a random walk",
-    caption=lambda settings: f"Value error by λ, over {settings.runs} runs.",
-    table=".tables:errors",
-    plot=".plots:errors",
-    inputs={"runs": walks},
-)
+@study.tune("NAME_tuning", ".simulate:run", over="step_size", maximise="score", cost=Cost(0.02))
+def tuned(settings):
+    return vary(
+        {"steps": settings.steps},
+        task=["Mountain Car", "CartPole"],
+        algorithm=["Q-learning", "Swift-Sarsa", "Sarsa(λ)"],
+        step_size=settings.step_sizes,
+    )
+
+
+study.curves("NAME", tuned)
+study.sensitivity("NAME_sensitivity", tuned)
+study.scores("NAME_scores", tuned)
+study.score_table("NAME_table", tuned)

@@ -2,21 +2,48 @@
 
 import numpy as np
 
-from swiftgq import SwiftSarsa
-from swiftgq.seeds import Seed
-
-STATES = 9
+from swiftgq import CartPole, MountainCar, Sarsa, SwiftSarsa, compiled, learning_curve
 
 
-def run(seed: Seed, *, lambda_: float, episodes: int) -> dict[str, float]:
-    """Predict a random walk's chance of ending on the right."""
-    rng = seed.generator()  # draw every random number from the seed
-    learner = SwiftSarsa(STATES, 1, gamma=1, lambda_=lambda_, initial_step_size=0.05)
-    for _ in range(episodes):
-        state = STATES // 2
-        while 0 <= state < STATES:
-            learner.learn([state], 0, 0)
-            state += rng.choice([-1, 1])
-        learner.end_episode(float(state == STATES))
-    truth = np.arange(1, STATES + 1) / (STATES + 1)
-    return {"error": np.sqrt(np.mean((learner.weights[0] - truth) ** 2))}
+@compiled
+class QLearning:
+    """Linear one-step Q-learning on binary features, given by their indices."""
+
+    def __init__(self, n_features, n_actions, alpha, gamma=0.99):
+        self.weights, self.alpha, self.gamma = np.zeros((n_features, n_actions)), alpha, gamma
+        self.features, self.action = np.zeros(0, np.int64), 0  # of the step before
+
+    def action_values(self, features):
+        return self.weights[features].sum(axis=0)
+
+    def learn(self, features, reward, action):
+        self.update(reward + self.gamma * self.action_values(features).max())
+        self.features, self.action = features, action
+
+    def end_episode(self, reward):
+        self.update(reward)
+        self.reset_traces()
+
+    def reset_traces(self):
+        self.features = self.features[:0]
+
+    def update(self, target):
+        error = target - self.action_values(self.features)[self.action]
+        for feature in self.features:
+            self.weights[feature, self.action] += self.alpha * error
+
+
+def swift_sarsa(n_features, n_actions, alpha):
+    settings = {"meta_step_size": 1e-3, "max_step_size": 0.1}  # θ and η
+    return SwiftSarsa(n_features, n_actions, initial_step_size=alpha, **settings)
+
+
+ALGORITHMS = {"Q-learning": QLearning, "Swift-Sarsa": swift_sarsa, "Sarsa(λ)": Sarsa}
+TASKS = {"Mountain Car": (MountainCar(), -200), "CartPole": (CartPole(), 0)}  # and the worst return
+
+
+def run(seed, *, algorithm, task, step_size, steps):
+    env, worst = TASKS[task]
+    coder = env.tile_coder()
+    agent = ALGORITHMS[algorithm](coder.n_features, env.n_actions, alpha=step_size)
+    return learning_curve(agent, env, coder, steps=steps, worst=worst, largest_error=1e6, seed=seed)

@@ -1,60 +1,24 @@
-"""The control study's figure."""
-
-from typing import Any
+"""Return against the step size, with each algorithm's tuned step size marked."""
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from swiftgq.studies.control.names import ALGORITHMS, PARTS, SWIFT, TASKS
-from swiftgq.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    INTERVAL,
-    ORANGE,
-    PURPLE,
-    RED,
-    SKY,
-    curve,
-    footnote,
-    panels,
-    swept,
-)
-
-_STYLES: dict[str, dict[str, Any]] = {
-    SWIFT: {"color": BLUE, "linewidth": 2},
-    "true_online_sarsa": {"color": ORANGE, "linestyle": "--"},
-    "sarsa": {"color": PURPLE, "linestyle": ":"},
-    "gq": {"color": GREEN, "linestyle": "-."},
-    "no_meta_step_size": {"color": SKY, "linestyle": "--"},
-    "no_bound": {"color": RED, "linestyle": "-."},
-    "no_decay": {"color": GREY, "linestyle": ":"},
-}
-_ABLATED = {SWIFT: ALGORITHMS[SWIFT]} | {name: f"no {part}" for name, part in PARTS.items()}
-_STEP_SIZE = "Step size × active features"
+from swiftgq.studies.control import ALGORITHMS, AXES, TASKS
+from swiftgq.style import DASHES, INTERVAL, PALETTE, footnote, panels, swept
 
 
-def sensitivity(table: pd.DataFrame) -> Figure:
-    figure, grid = panels(3, len(TASKS), width=3.3, height=2.8, sharey="col")
-    for (rivals, ablations, learning), task in zip(grid.T, TASKS, strict=True):
-        rows = dict(list(table[table["task"] == task].groupby(["part", "algorithm"])))
-        for axes, names in (rivals, ALGORITHMS), (ablations, _ABLATED):
-            for name, label in names.items():
-                swept(axes, rows["step_size", name], "step_size", "return", label, **_STYLES[name])
-            axes.set(xscale="log", xlabel=_STEP_SIZE)
-        for name, label in ALGORITHMS.items():
-            tuned, style = rows["tuned", name], _STYLES[name]
+def control_sensitivity(table: pd.DataFrame) -> Figure:
+    figure, (row,) = panels(1, len(TASKS), height=2.8)
+    parts = dict(list(table.groupby(["part", "task", "algorithm"])))
+    for axes, (task, title) in zip(row, TASKS.items(), strict=True):
+        for (name, label), colour, dashes in zip(ALGORITHMS.items(), PALETTE, DASHES, strict=False):
+            rows, tuned = parts["step_size", task, name], parts["tuned", task, name]
+            swept(axes, rows, "step_size", "return", label, color=colour, linestyle=dashes)
             mark = "^" if tuned["at_edge"].item() else "o"
-            rivals.plot(tuned["step_size"], tuned["return"], mark, color=style["color"], zorder=4)
-            curve(learning, rows["curve", name], "step", "return", label, **style)
-        rivals.set_title(f"{TASKS[task]}: by step size")
-        ablations.set_title("Swift-Sarsa without one part")
-        learning.set(title="At the tuned step sizes", xlabel="Step")
-        learning.locator_params("x", nbins=4)
-    for axes in grid[:, -1]:
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    for axes, label in zip(grid[:, 0], ("Mean return", "Mean return", "Return"), strict=True):
-        axes.set_ylabel(label)
+            axes.plot(tuned["step_size"], tuned["return"], mark, color=colour, ms=6, zorder=4)
+        axes.set(title=title, xscale="log", xlabel=AXES["step_size"])
+    row[0].set_ylabel(AXES["score"])
+    figure.legend(*row[0].get_legend_handles_labels(), loc="outside right center", handlelength=3)
     edge = " (▲ at the grid's edge)" if table["at_edge"].any() else ""
     footnote(
         figure,
