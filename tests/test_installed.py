@@ -39,24 +39,47 @@ def test_the_wheel_runs_our_workflow(command, tmp_path):
     assert "swift_sarsa: simulate" in project.call([command, "swift_sarsa_decay", "--dry-run"])
 
 
-def test_a_new_study_works_as_it_is_written(command, tmp_path):
-    project = Project(tmp_path)
-    project.call([command, "new", "walk"])
-    project.call([command, "walk", "--cores", "2"])
-    table = pd.read_csv(tmp_path / "figures/walk.csv")
-    assert table["error"].between(0, 0.5).all()  # untrained, it is 0.56
-    assert "](walk.png)" in (tmp_path / "figures/README.md").read_text("utf-8")
-    assert NOTHING in project.call([command, "--cores", "2", "--config", "studies=walk"])
-    assert project.results() == project.results("walk")
+def files_of(page):
+    """The blocks of Python that start with a file's name: (name, whether at its end, code)."""
+    text = (ROOT / page).read_text("utf-8")
+    return re.findall(r"```python\n# (\S+\.py)(, at its end)?\n(.*?)```", text, re.DOTALL)
 
 
-def test_the_page_on_adding_a_study_works_as_written(command, tmp_path):
+def test_a_new_study_and_the_docs_additions_to_it_work_as_written(command, tmp_path):
     project = Project(tmp_path)
     project.call([command, "new", "compare"])
-    page = (ROOT / "docs/add-a-study.md").read_text("utf-8")
-    files = re.findall(r"```python\n# (\S+\.py)\n(.*?)```", page, re.DOTALL)
+    for name, _, code in files_of("docs/add-a-study.md") + files_of("docs/claims.md"):
+        path = tmp_path / name
+        if name.endswith("simulate.py") or "class Settings" in code:
+            assert path.read_text("utf-8").endswith(code)
+        else:
+            with path.open("a", encoding="utf-8") as file:
+                file.write(code)
+    config = ["--config", "studies=compare", "compare={runs: 10, tuning_runs: 2}", "seed=1001"]
+    run = [command, "--cores", "2", *config, "output_dir=out"]
+    project.call(run)
+
+    tried, runs = project.runs("compare_sensitivity"), project.runs("compare_scores")
+    keys = ["task", "algorithm", "step_size"]
+    means = tried[~tried.groupby(keys)["diverged"].transform("any")].groupby(keys)["score"].mean()
+    scores = pd.read_csv(project.out / "compare_scores.csv", index_col=keys)["final_score"]
+    assert set(scores.index) == set(means.groupby(keys[:2]).idxmax())
+    assert scores.to_dict() == pytest.approx(runs.groupby(keys)["final_score"].mean().to_dict())
+    assert tried["tuning"].all() and not runs["tuning"].any()
+    assert scores["CartPole"].min() > 50  # a random policy earns 22
+    assert r"Sarsa($\lambda$)" in (project.out / "compare_table.tex").read_text("utf-8")
+    assert all((project.out / f"{name}.png").exists() for name in ("compare", "balanced"))
+    assert list(pd.read_csv(project.out / "claim_tests.csv")["test"]) == ["car", "pole"]
+    assert NOTHING in project.call(run)
+    assert project.results() == project.results("compare")
+
+
+def test_the_study_of_version_0_2s_tutorial_still_works(command, tmp_path):
+    project = Project(tmp_path)
+    project.call([command, "new", "compare"])
+    files = files_of("tests/data/study-0.2.md")
     assert len(files) == 6
-    for name, code in files:
+    for name, _, code in files:
         (tmp_path / name).write_text(code, "utf-8")
     run = [command, "compare", "--cores", "2", "--config", "compare={steps: 500}", "output_dir=out"]
     project.call(run)

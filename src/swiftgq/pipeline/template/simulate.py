@@ -39,11 +39,12 @@ def swift_sarsa(n_features, n_actions, alpha):
 
 
 ALGORITHMS = {"Q-learning": QLearning, "Swift-Sarsa": swift_sarsa, "Sarsa(λ)": Sarsa}
-TASKS = {"Mountain Car": (MountainCar(), -200), "CartPole": (CartPole(), 0)}  # and the worst return
+TASKS = {"Mountain Car": (MountainCar, -200), "CartPole": (CartPole, 0)}  # and the worst return
 
 
 def run(seed, *, algorithm, task, step_size, steps):
-    env, worst = TASKS[task]
+    kind, worst = TASKS[task]
+    env = kind()
     coder = env.tile_coder()
     agent = ALGORITHMS[algorithm](coder.n_features, env.n_actions, alpha=step_size)
     return learning_curve(agent, env, coder, steps=steps, worst=worst, largest_error=1e6, seed=seed)

@@ -31,7 +31,7 @@ def gains(runs: pd.DataFrame, score: str) -> pd.DataFrame:
 def control_sensitivity(
     runs: pd.DataFrame, best: pd.DataFrame, ablations: pd.DataFrame
 ) -> pd.DataFrame:
-    """Rows by `part`: each `step_size`; the `tuned` one, and its `last_quarter`; each `ablation`."""
+    """By `part`: each `step_size`; the `tuned` one, and its `last_quarter`; each `ablation`."""
     everything = pd.concat([runs, ablations[ablations["algorithm"] != SWIFT]])
     selected = runs.merge(best[[*CELL, "at_edge"]])
     parts = {"step_size": summary(everything, {"return": "score"}, by=CELL)}
