@@ -16,6 +16,7 @@ from numba.cpython.unsafe.tuple import tuple_setitem
 from swiftgq.features.vector import Features
 from swiftgq.jit import inline, kernel
 from swiftgq.jit.classes import compiled
+from swiftgq.jit.reference import Reference
 
 Point = Sequence[float] | np.ndarray
 USUAL_TILINGS = 8
@@ -31,7 +32,7 @@ class Tiling(NamedTuple):
     axes: np.ndarray
     shifts: np.ndarray  # by axis and tiling, in tiles
     groups: np.ndarray  # for each: its first axis, the one after its last, and its first tile
-    n_slots: int  # 0 without hashing
+    n_slots: np.ndarray  # one number, 0 without hashing
     point: np.ndarray  # work space, like the next two
     tiles: np.ndarray
     counts: np.ndarray
@@ -40,7 +41,7 @@ class Tiling(NamedTuple):
         tiles, counts = self.tiles, self.counts
         _check(self, observation)
         find_tiles(self, observation, tiles)
-        distinct = 0 if self.n_slots else len(tiles)
+        distinct = 0 if self.n_slots[0] else len(tiles)
         for j in range(distinct, len(tiles)):  # a slot that two tiles share has the value 2
             tiles[distinct], counts[distinct], first = tiles[j], 0, 0
             while tiles[first] != tiles[distinct]:
@@ -71,10 +72,11 @@ class TileFunction:
     """A `TileCoder` as users' compiled code calls it."""
 
     def __init__(self, tiling: Tiling, n_features: int) -> None:
-        self.tiling, self.n_features, self.n_tilings = tiling, n_features, tiling.shifts.shape[1]
+        self.tiling, self.n_features = Reference(tiling), n_features
+        self.n_tilings, self.n_active = tiling.shifts.shape[1], len(tiling.tiles)
 
     def __call__(self, point: Point) -> np.ndarray:
-        tiles = np.empty(len(self.tiling.tiles), np.int64)
+        tiles = np.empty(self.n_active, np.int64)
         _write_tiles(self.tiling, point, tiles)
         return tiles
 
@@ -107,7 +109,7 @@ def new_tiling(
         np.array(axes, AXIS),
         np.outer(multipliers, np.arange(n_tilings)) % n_tilings / n_tilings,
         np.array(bounds),
-        n_slots,
+        np.array([n_slots]),
         np.zeros(len(low)),
         np.zeros(n_active, np.int64),
         np.ones(n_active, np.float32),
@@ -158,6 +160,6 @@ def find_tiles(tiling: Tiling, point: Point, out: np.ndarray) -> None:
                 tiles[t] = tiles[t] * cells + int(position + shifts[t])
         for t in range(n_tilings):
             tiles[t] += tiling.groups[g, 2]
-    if tiling.n_slots:
+    if tiling.n_slots[0]:
         for t in range(len(out)):
-            out[t] = scatter_tile(out[t], tiling.n_slots)
+            out[t] = scatter_tile(out[t], tiling.n_slots[0])

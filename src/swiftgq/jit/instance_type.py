@@ -59,22 +59,27 @@ class Record:
     """Room for the attributes. It holds them from `fill` until `empty`."""
 
     def __init__(self, kind: InstanceType) -> None:
-        self._numba_type_, self._values = kind, types.Tuple(kind.types)
-        self._memory = np.zeros(_size(self._values) // 8 + 1)
+        self._numba_type_, self._memory = kind, np.zeros(_words(kind))
         self.address = self._memory.ctypes.data
 
     def fill(self, values: Mapping[str, Any]) -> None:
         kind = self._numba_type_
-        _fill.compile((kind, self._values))(self, tuple(values[name] for name in kind.fields))
+        _filler(kind)(self, tuple(values[name] for name in kind.fields))
 
     def empty(self) -> dict[str, Any]:
         return dict(zip(self._numba_type_.fields, _empty(self), strict=True))
 
 
 @cache
-def _size(kind: Any) -> int:
+def _words(kind: InstanceType) -> int:
     context = cpu_target.target_context
-    return context.get_abi_sizeof(context.get_value_type(kind))
+    return context.get_abi_sizeof(context.get_value_type(types.Tuple(kind.types))) // 8 + 1
+
+
+@cache
+def _filler(kind: InstanceType) -> Any:
+    """It converts each value to its attribute's type."""
+    return _fill.compile((kind, types.Tuple(kind.types)))
 
 
 register_model(InstanceType)(models.OpaqueModel)

@@ -7,13 +7,13 @@ import copy
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-import numba
 from numba import types
 from numba.core import errors
 from numba.core.registry import cpu_target
 
 from swiftgq.jit.classes import CompileError, code_of, is_compiled
 from swiftgq.jit.instance_type import InstanceType, Record, register
+from swiftgq.jit.signatures import type_of
 
 Call = Callable[..., Any]
 Result = TypeVar("Result")
@@ -36,7 +36,6 @@ class Instance:
         self.kind = self._type_of(obj)
         self.rehearsed = self._settled()
         self.record: Record | None = None
-        self._entries: dict[Any, Callable[..., Any]] = {}
 
     def _present(self, obj: Any) -> dict[str, Any]:
         return {name: getattr(obj, name) for name in self._attributes if hasattr(obj, name)}
@@ -53,7 +52,8 @@ class Instance:
         return InstanceType(self._code.name, self._code.fingerprint, fields)
 
     def _widen(self, obj: Any) -> None:
-        self.kind = self.kind.unify(cpu_target.typing_context, self._type_of(obj))
+        if (now := self._type_of(obj)) is not self.kind:
+            self.kind = self.kind.unify(cpu_target.typing_context, now)
         present = self._present(obj)
         self._first = present | self._first
         for name, inner in self._inner.items():
@@ -85,15 +85,8 @@ class Instance:
             self.enter()
         return result
 
-    def entry(self, kernel: Any, *arguments: Any) -> Callable[..., Any]:
-        """The kernel for its record and arguments like these, with no look at their types."""
-        if kernel not in self._entries:
-            self._entries[kernel] = kernel.compile((self.kind, *map(numba.typeof, arguments)))
-        return self._entries[kernel]
-
     def enter(self) -> Record:
         self._widen(self.object)
-        self._entries.clear()
         inner = {name: instance.enter() for name, instance in self._inner.items()}
         record = Record(self.kind)
         record.fill(self._first | self._present(self.object) | inner)
@@ -113,7 +106,7 @@ class Instance:
 def _type_of_attribute(name: str, value: Any) -> Any:
     try:
         if not isinstance(value, list | set):  # numba would work on a copy
-            return numba.typeof(value)
+            return type_of(value)
     except (ValueError, errors.NumbaError):
         pass
     raise CompileError(

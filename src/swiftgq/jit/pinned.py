@@ -5,9 +5,9 @@ never move, so that is done once, and the result is kept.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
-import numba
 import numpy as np
 from numba import types
 from numba.core import cgutils
@@ -23,6 +23,7 @@ from numba.extending import (
 
 from swiftgq.jit import kernel
 from swiftgq.jit.objects import OBJECT
+from swiftgq.jit.signatures import entry, type_of
 
 Value = TypeVar("Value")
 _BYTES = 4096  # room for some seventy arrays
@@ -94,6 +95,12 @@ def _pin(state: Any, address: int) -> None:
     _write(state, address)
 
 
+@cache
+def _for_objects(function: Any, state: Any) -> Callable[..., Any]:
+    objects = (OBJECT,) * (function.py_func.__code__.co_argcount - 1)
+    return function.compile((_HandleType(state), *objects))
+
+
 class Pinned(dict):
     """`pinned[kernel](pinned.handle, *objects)` calls a kernel that begins with `unpin`."""
 
@@ -104,9 +111,9 @@ class Pinned(dict):
         self.handle = self._memory.ctypes.data
 
     def __missing__(self, function: Any) -> Callable[..., Any]:
-        _pin(self._state, self.handle)
-        objects = (OBJECT,) * (function.py_func.__code__.co_argcount - 1)
-        self[function] = function.compile((_HandleType(numba.typeof(self._state)), *objects))
+        if not self:
+            entry(_pin, self._state, self.handle)(self._state, self.handle)
+        self[function] = _for_objects(function, type_of(self._state))
         return self[function]
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -13,6 +13,7 @@ from numba import types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
+    box,
     infer_getattr,
     lower_getattr_generic,
     models,
@@ -69,6 +70,9 @@ class Reference:
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _ReferenceType) -> None:
         super().__init__(manager, kind, _WORD.as_pointer())
+
+
+box(_ReferenceType)(lambda kind, address, c: c.pyapi.make_none())  # Python has it already
 
 
 @unbox(_ReferenceType)

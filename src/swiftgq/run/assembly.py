@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import numba
 import numpy as np
 
 from swiftgq._support.checks import whole
@@ -15,6 +14,7 @@ from swiftgq.features.tiles import TileCoder
 from swiftgq.jit.classes import is_compiled, is_unchanged
 from swiftgq.jit.explain import explained
 from swiftgq.jit.instances import Instance
+from swiftgq.jit.signatures import entry
 from swiftgq.learners.agent import Agent
 from swiftgq.learners.policies import EpsilonGreedy, Softmax
 from swiftgq.run.called import CalledCoder, CalledLearner, CalledTask
@@ -30,7 +30,7 @@ from swiftgq.run.compiled_parts import (
     rehearse_learner,
     rehearse_task,
 )
-from swiftgq.run.control import Parts, control
+from swiftgq.run.control import Parts, control, in_python
 from swiftgq.run.gymnasium_task import GymnasiumTask, flattener
 from swiftgq.run.python_parts import (
     ControlLearner,
@@ -132,9 +132,10 @@ class Assembly:
                     stack.callback(instance.leave)
                 if self.compiled:
                     parts = self._compiled_parts(policy)
-                    yield control.compile(tuple(map(numba.typeof, (parts, *others)))), parts
+                    yield entry(control, parts, *others), parts
                 else:
-                    yield control.py_func, self._python_parts(policy)
+                    parts = self._python_parts(policy)
+                    yield in_python(parts), parts
         except Unreadable as unreadable:
             (features,) = unreadable.args
         else:
@@ -160,7 +161,7 @@ class Assembly:
     def _python_parts(self, policy: EpsilonGreedy | Softmax) -> Parts:
         task: Any = self._task
         if isinstance(task, Task):
-            task = PythonTask(CalledTask(self._task_instance) if self._task_instance else task)
+            task = CalledTask(self._task_instance) if self._task_instance else PythonTask(task)
         agent = CalledLearner(self._learner_instance) if self._learner_instance else self._agent
         coder = CalledCoder(self._coder_instance) if self._coder_instance else self._features
         coder = PythonCoder(_own_features if coder is None else coder)

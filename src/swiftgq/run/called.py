@@ -7,18 +7,22 @@ import numpy as np
 from swiftgq.environments.task import Observation
 from swiftgq.jit import allocating_kernel
 from swiftgq.jit.instances import Instance
-from swiftgq.run.compiled_parts import CompiledTask, rehearse_coder, rehearse_learner
+from swiftgq.jit.signatures import entry
+from swiftgq.run.compiled_parts import CompiledTask, rehearse_coder, rehearse_learner, seen
 from swiftgq.run.control import advance, start
+
+_EXAMPLE_RNG = np.random.default_rng(0)
 
 
 @allocating_kernel
 def _start(task: Any, rng: np.random.Generator) -> Any:
-    return start(CompiledTask(task), rng)
+    return seen(start(CompiledTask(task), rng))
 
 
 @allocating_kernel
 def _advance(task: Any, action: int, rng: np.random.Generator) -> Any:
-    return advance(CompiledTask(task), action, rng)
+    observation, reward, terminated = advance(CompiledTask(task), action, rng)
+    return seen(observation), reward, terminated
 
 
 @allocating_kernel
@@ -48,13 +52,15 @@ def _reset_traces(learner: Any) -> None:
 
 class CalledTask:
     def __init__(self, instance: Instance) -> None:
-        self._instance = instance
+        self._record = record = instance.record
+        rng = _EXAMPLE_RNG
+        self._start, self._advance = entry(_start, record, rng), entry(_advance, record, 0, rng)
 
     def start(self, rng: np.random.Generator) -> Observation:
-        return _start(self._instance.record, rng)
+        return self._start(self._record, rng)
 
     def advance(self, action: int, rng: np.random.Generator) -> tuple[Observation, float, bool]:
-        return self._instance.entry(_advance, action, rng)(self._instance.record, action, rng)
+        return self._advance(self._record, action, rng)
 
 
 class CalledCoder:

@@ -44,7 +44,7 @@ class Unreadable(ValueError):
 
 
 @allocating_by_type
-def _seen(observation: Any) -> Any:
+def seen(observation: Any) -> Any:
     """`environments.task.as_seen`."""
     if isinstance(observation, types.BaseTuple):
         if not isinstance(observation[0], types.Array):
@@ -60,10 +60,10 @@ def _seen(observation: Any) -> Any:
 @allocating_by_type
 def _features(coder: Any, observation: Any) -> Any:
     if coder != types.none:
-        return lambda coder, observation: known(coder.__call__(_seen(observation)))
+        return lambda coder, observation: known(coder.__call__(seen(observation)))
     if isinstance(observation, types.Integer):
         return lambda coder, observation: np.array([observation])
-    return lambda coder, observation: _seen(observation)
+    return lambda coder, observation: seen(observation)
 
 
 @allocating_by_type

@@ -5,6 +5,8 @@ Each of the four is a NamedTuple with the methods of `learners.interface`, of th
 runs in Python.
 """
 
+from collections.abc import Callable
+from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -126,3 +128,19 @@ def control(
     at["steps"], at["reward"] = steps, total
     at["length"], at["return"], at["action"] = length, earned, action
     return diverged
+
+
+def in_python(parts: Parts) -> Callable[..., bool]:
+    """The same loop for Python objects, calling their methods with nothing in between."""
+    calls = {
+        "learner": (evaluate, update, finish, forget),
+        "task": (start, advance, restrict),
+        "coder": (encode,),
+        "policy": (choose,),
+    }
+    methods = {
+        call.__name__: getattr(type(getattr(parts, part)), call.__name__, call.__wrapped__)
+        for part in calls
+        for call in calls[part]
+    }
+    return FunctionType(control.py_func.__code__, globals() | methods)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from swiftgq._support.checks import vector
 from swiftgq._support.errors import DivergenceError
-from swiftgq.environments.task import Observation, as_seen
+from swiftgq.environments.task import Observation, Task, as_seen
 from swiftgq.jit import kernel
 from swiftgq.jit.objects import Object, as_array, as_index, as_number, elements
 from swiftgq.jit.pinned import Pinned, unpin
@@ -84,9 +84,7 @@ class PythonLearner:
 
 
 class PythonTask:
-    """A `Task`, or a `CalledTask`."""
-
-    def __init__(self, task: Any) -> None:
+    def __init__(self, task: Task) -> None:
         self._task = task
 
     def start(self, rng: np.random.Generator) -> Observation:
