@@ -106,6 +106,19 @@ def swept(axes: Axes, rows: pd.DataFrame, x: str, y: str, label: str, **style: A
         axes.plot(lost, 0 * lost, transform=axes.get_xaxis_transform(), clip_on=False, **marks)
 
 
+def tuned(axes: Axes, rows: pd.DataFrame, x: str, y: str, label: str, **style: Any) -> None:
+    """A `swept` curve of tuned points, with a triangle on those that are `at_edge` of a grid."""
+    swept(axes, rows, x, y, label, **style)
+    edge, colour = rows[rows["at_edge"]], axes.lines[-1].get_color()
+    axes.plot(edge[x], edge[y], "^", color=colour, markersize=4)
+
+
+def marks_note(table: pd.DataFrame) -> str:
+    """The end of a footnote, which explains the marks that `tuned` made."""
+    notes = {"at_edge": "▲ tuned to the edge of its grid", "diverged_runs": "× some runs diverged"}
+    return "".join(f"; {note}" for column, note in notes.items() if table[column].any())
+
+
 def sigma_style(sigma: float) -> dict[str, Any]:
     """σ = 0, σ = 1 and dynamic σ look the same in every figure."""
     if sigma in (0, 1):

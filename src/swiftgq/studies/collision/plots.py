@@ -28,18 +28,12 @@ def collision(table: pd.DataFrame) -> Figure:
     figure, ((axes,),) = style.panels(1, 1, width=6, height=3.8)
     for algorithm, rows in table.groupby("algorithm", sort=False):
         line = _line(str(algorithm), rows["sigma"].iloc[0])
-        style.swept(axes, rows, "lambda", "rmsve", **line)
-        edge = rows[rows["at_edge"]]
-        axes.plot(edge["lambda"], edge["rmsve"], "^", color=line["color"], markersize=4)
+        style.tuned(axes, rows, "lambda", "rmsve", **line)
     start = table["initial_rmsve"].iloc[0]
     axes.axhline(start, color=style.GREY, linewidth=0.8, label="Before learning")
     axes.set(xlabel="λ (trace decay)", ylabel="RMSVE (value error; less is better)")
     axes.set(title="Collision", ylim=(0, 1.1 * start))
     figure.legend(loc="outside right center", handlelength=3)
-    notes = [f"mean of {table['runs'].iloc[0]} runs", "bands: 95% interval"]
-    if table["at_edge"].any():
-        notes.append("▲ tuned to the edge of a grid")
-    if table["diverged_runs"].any():
-        notes.append("× some runs diverged")
-    style.footnote(figure, "; ".join(notes))
+    method = f"mean of {table['runs'].iloc[0]} runs; bands: 95% interval"
+    style.footnote(figure, method + style.marks_note(table))
     return figure

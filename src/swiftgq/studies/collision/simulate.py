@@ -1,5 +1,6 @@
 """One run on the Collision task, scored by the error of its state values."""
 
+from collections.abc import Callable
 from functools import lru_cache, partial
 
 from swiftgq import GTD, TD, TDRC, EmphaticTD, Experience, GQSigmaLambda, follow
@@ -7,7 +8,7 @@ from swiftgq.domains import Domain, checkpoints, collision, time_average
 from swiftgq.seeds import Seed
 
 N_FEATURES, GAMMA = 6, 0.9
-LEARNERS = {
+LEARNERS: dict[str, Callable[..., TD | GTD | TDRC | EmphaticTD | GQSigmaLambda]] = {
     "emphatic_td": partial(EmphaticTD, N_FEATURES),
     "td": partial(TD, N_FEATURES),
     "gtd": partial(GTD, N_FEATURES),

@@ -83,7 +83,8 @@ study.figure(
     caption=lambda s: (
         "The error against the target policy's action values, averaged over "
         f"{s.steps:,} steps. Each point has its own α and η, the best of one grid on "
-        f"{s.tuning_runs} tuning runs, and is the geometric mean of {s.runs} other runs."
+        f"{s.tuning_runs} tuning runs, and is the geometric mean of {s.runs} other runs. "
+        "Where η = 0 is best, the point is the trace's semi-gradient form."
     ),
     inputs={"runs": tuned.runs, "best": tuned.best},
 )

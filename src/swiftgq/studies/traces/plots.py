@@ -50,9 +50,7 @@ def off_policy_baselines(table: pd.DataFrame) -> Figure:
     for axes, (domain, results) in zip(row, table.groupby("domain", sort=False), strict=True):
         for _, rows in results.groupby(["trace", "sigma"], sort=False):
             line = _line(rows["trace"].iloc[0], rows["sigma"].iloc[0])
-            style.swept(axes, rows, "lambda", "rmsve", **line)
-            edge = rows[rows["at_edge"]]
-            axes.plot(edge["lambda"], edge["rmsve"], "^", color=line["color"], markersize=4)
+            style.tuned(axes, rows, "lambda", "rmsve", **line)
         start = results["initial_rmsve"].iloc[0]
         axes.axhline(start, color=style.GREY, linewidth=0.8, label="Before learning")
         axes.set(title=TITLES[str(domain)], xlabel=LAMBDA, yscale="log")
@@ -62,10 +60,7 @@ def off_policy_baselines(table: pd.DataFrame) -> Figure:
         axes.yaxis.set_minor_formatter(NullFormatter())
     row[0].set_ylabel("RMSVE (value error; less is better)")
     figure.legend(*row[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
-    notes = [f"geometric mean of {table['runs'].iloc[0]} runs", "bands: 95% interval"]
-    if table["at_edge"].any():
-        notes.append("▲ tuned to the edge of a grid")
-    if table["diverged_runs"].any():
-        notes.append("× some runs diverged")
-    style.footnote(figure, "; ".join(notes))
+    method = f"geometric mean of {table['runs'].iloc[0]} runs; bands: 95% interval"
+    caution = "The first two domains have no rewards, which flatters σ > 0"
+    style.footnote(figure, f"{method}{style.marks_note(table)}\n{caution}")
     return figure
