@@ -1,26 +1,24 @@
-from pathlib import Path
+from swiftgq.pipeline.plan import Plan
 
-from swiftgq.pipeline.plan import Plan, job_megabytes, job_minutes, job_summary
-
-
-configfile: Path(workflow.basedir, "config/config.yaml")
+# The defaults are in config/config.yaml, and `config` holds what the command line lays over them.
+plan = Plan(config)
+config.clear()
+config.update(plan.config.values())
 
 
 report: "workflow/report/workflow.rst"
 
 
-plan = Plan(config)
-config.update(plan.config.model_dump(mode="json"))
+include: "workflow/rules/common.smk"
 
 
 rule all:
     input:
         plan.target_files(plan.figures.values()),
-        plan.gallery,
+        pages,
     localrule: True
 
 
-include: "workflow/rules/common.smk"
 include: "workflow/rules/simulate.smk"
 include: "workflow/rules/tabulate.smk"
 include: "workflow/rules/draw.smk"
@@ -29,7 +27,6 @@ include: "workflow/rules/targets.smk"
 
 
 onstart:
-    lift_default_rate_limit()
     plan.start()
 
 

@@ -3,4 +3,5 @@ rerun-triggers: mtime
 rerun-incomplete: true
 show-failed-logs: true
 scheduler: greedy
+force-use-threads: true  # or each job would start a Snakemake of its own
 quiet: [reason]  # a reason lists every input of its job

@@ -1,9 +1,12 @@
 # Each stage is a module of swiftgq.pipeline. A `key` or `code` in a path is a digest of all that the
 # result depends on, so an edit asks for a new file and nothing needs to be made twice.
-import shlex
-import sys
+from pathlib import Path
 
-JOB = f"{shlex.quote(sys.executable)} -m swiftgq.pipeline.job"
+from swiftgq.pipeline.plan import job_megabytes, job_minutes, job_summary, order_of
+
+# Priorities. One job of each simulation starts first and compiles its kernels. While it does, the
+# other cores have other simulations' first jobs, tables and drawings to take before the rest.
+FIRST_JOB, SHORT_JOB, TUNING, OTHER = 4, 3, 2, 1
 
 
 wildcard_constraints:
@@ -11,9 +14,42 @@ wildcard_constraints:
     key="[0-9a-f]{16}",
 
 
-def lift_default_rate_limit():
-    """Snakemake's default limit on job starts never binds here, but it leaves a timer running for
-    each finished job, which soon costs a tenth of a core. No option turns it off."""
-    limiter = workflow.scheduler.job_rate_limiter
-    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
-        workflow.scheduler.job_rate_limiter = None
+def result(wildcards):
+    return Path("results/runs", wildcards.study, wildcards.code, f"{wildcards.job}.npz")
+
+
+def order(wildcards):
+    return order_of(result(wildcards))
+
+
+def urgency(wildcards):
+    if plan.is_first_job(result(wildcards)):
+        return FIRST_JOB
+    return TUNING if order(wildcards)["tuning"] else OTHER
+
+
+def as_label(text):
+    """An invisible word joiner keeps Snakemake's report from taking braces for a wildcard."""
+    return text.replace("{", "{\u2060")
+
+
+def figure_name(wildcards):
+    return wildcards.get("name", "claims")
+
+
+def drawn(wildcards):
+    """Dates say nothing about a figure that came with a clone, or from another config. So it is
+    made again, as if named in --forcerun, unless its bytes are those of the drawn figure."""
+    name = figure_name(wildcards)
+    if plan.is_published(name, touching=workflow.touch):
+        return ancient(plan.drawn(name, wait_for=checkpoints.choose.get))
+    workflow.dag.forcefiles.update(plan.target_files([plan.figures[name]]))
+    # Not ancient: Snakemake drops even a forced job whose ancient input exists and is also due.
+    return plan.drawn(name, wait_for=checkpoints.choose.get)
+
+
+def pages(wildcards):
+    """Likewise, a page is written again unless its bytes are those that it would get."""
+    files, outdated = plan.page_files()
+    workflow.dag.forcefiles.update(outdated)
+    return files

@@ -6,17 +6,18 @@ rule draw:
             directory("results/figures/{name}/{key}"),
             patterns=["{stem}.png", "{stem}.html"],
             caption="../report/figure.rst",
-            category=lambda wildcards: plan.figures[wildcards.name].source.split(", ")[0],
-            labels=lambda wildcards: {"title": plan.figures[wildcards.name].title},
+            category=lambda wildcards: as_label(plan.figures[wildcards.name].source.split(", ")[0]),
+            labels=lambda wildcards: {"title": as_label(plan.figures[wildcards.name].title)},
         ),
     log:
         "results/logs/draw/{name}-{key}.log",
     localrule: True
+    priority: SHORT_JOB
     params:
         study=lambda wildcards: plan.study(wildcards.name),
         caption=lambda wildcards: plan.report_caption(wildcards.name),
         provenance=lambda wildcards: plan.report_provenance(wildcards.name),
     message:
         "{params.study}: draw {wildcards.name}"
-    shell:
-        "{JOB} draw {plan.config_file:q} {wildcards.name} {output:q} >{log:q} 2>&1"
+    run:
+        plan.make("draw", wildcards.name, output[0], log[0])

@@ -1,53 +1,46 @@
-def drawn(wildcards):
-    """Dates say nothing about a figure that came with a clone, or from another config. So it is
-    made again, as if named in --forcerun, unless its bytes are those of the drawn figure."""
-    if plan.is_published(wildcards.name):
-        return ancient(plan.drawn(wildcards.name))
-    workflow.dag.forcefiles.update(plan.target_files([plan.figures[wildcards.name]]))
-    # Not ancient: Snakemake drops even a forced job whose ancient input exists and is also due.
-    return plan.drawn(wildcards.name)
-
-
-# Copy a figure into the output folder, and bring the gallery there up to date.
+# Copy a figure into the output folder, and bring the pages there up to date.
 rule publish:
     input:
         drawn,
+        lambda wildcards: plan.meanwhile(figure_name(wildcards)),
     output:
-        plan.published("{name}", "picture"),
+        plan.files_of_kind("picture"),
     wildcard_constraints:
         name=plan.pattern("picture"),
     localrule: True
+    priority: SHORT_JOB
     params:
-        study=lambda wildcards: plan.study(wildcards.name),
-        files=lambda wildcards: plan.file_names(wildcards.name),
+        study=lambda wildcards: plan.study(figure_name(wildcards)),
     message:
         "{params.study}: publish {output[0]}"
-    shell:
-        "{JOB} publish {input:q} {plan.folder:q} {params.files:q}"
+    run:
+        plan.publish(figure_name(wildcards))
 
 
 use rule publish as publish_typeset with:
     output:
-        plan.published("{name}", "typeset"),
+        plan.files_of_kind("typeset"),
     wildcard_constraints:
         name=plan.pattern("typeset"),
 
 
-use rule publish as publish_verdicts with:
-    output:
-        plan.published("{name}", "verdicts"),
-    wildcard_constraints:
-        name=plan.pattern("verdicts"),
+if "claims" in plan.figures:
+
+    use rule publish as publish_verdicts with:
+        output:
+            plan.target_files([plan.figures["claims"]]),
 
 
-# Each `publish` renews the gallery, so this runs only when that is missing.
+# A page is written from what lies in the folder, so it needs no figure to be made.
 rule gallery:
-    input:
-        ancient(plan.target_files(plan.figures.values())),
     output:
-        plan.gallery,
+        (plan.folder / "{page}.md").as_posix(),
+    wildcard_constraints:
+        page="README|supplement",
     localrule: True
+    params:
+        current=pages,
     message:
-        "gallery: write {output}"
-    shell:
-        "{JOB} gallery {plan.folder:q}"
+        "pages: write {output}"
+    run:
+        plan.write_pages()

@@ -1,17 +1,18 @@
 # An order names the runs of one job. The plan writes orders only for runs that no result holds.
 rule simulate:
     input:
-        ancient("results/runs/{experiment}/{code}/{job}.json"),
+        ancient("results/runs/{study}/{code}/{job}.json"),
     output:
-        "results/runs/{experiment}/{code}/{job}.npz",
+        "results/runs/{study}/{code}/{job}.npz",
     log:
-        "results/logs/simulate/{experiment}/{code}-{job}.log",
+        "results/logs/simulate/{study}/{code}-{job}.log",
+    priority: urgency
     resources:
-        mem_mb=job_megabytes,
-        runtime=job_minutes,
+        mem_mb=lambda wildcards, attempt: attempt * job_megabytes(order(wildcards)),
+        runtime=lambda wildcards, attempt: attempt * job_minutes(order(wildcards)),
     params:
-        summary=job_summary,
+        summary=lambda wildcards: job_summary(order(wildcards)),
     message:
         "{params.summary}"
-    shell:
-        "{JOB} simulate {input:q} >{log:q} 2>&1"
+    run:
+        plan.simulate(input[0], output[0], log[0], threads)

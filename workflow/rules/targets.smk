@@ -6,6 +6,7 @@ for target, figures in plan.targets.items():
             target
         input:
             plan.target_files(figures),
+            pages,
         localrule: True
 
 

@@ -22,6 +22,13 @@ from swiftgq import HOMES
 # These decide no number, so neither they nor what they import are hashed.
 _INERT = {"swiftgq", "swiftgq._support.identity", "swiftgq.jit.cache", "swiftgq.run.progress"}
 _HINTS = {"typing", "collections.abc", "__future__"}
+# The library imports these only for a caller who has imported them, and they count there.
+_OPTIONAL = {"gymnasium"}
+_STUDY_FOLDERS = ("studies", "swiftgq.studies")
+
+Place = tuple[str | None, list[str]]  # a module's file and, for a package, its folders
+
+places: dict[str, Place] = {}  # where each module was first found
 
 
 class _Module(NamedTuple):
@@ -41,20 +48,25 @@ def source_bytes(file: str) -> bytes:
     return Path(file).read_bytes()
 
 
-@cache
-def _locate(module: str) -> tuple[str | None, list[str]]:
-    """The module's file and, for a package, its folders. Nothing is imported."""
+def locate(module: str) -> Place:
+    """Nothing is imported."""
+    if module not in places:
+        places[module] = _search(module)
+    return places[module]
+
+
+def _search(module: str) -> Place:
     if loaded := sys.modules.get(module):
         return getattr(loaded, "__file__", None), list(getattr(loaded, "__path__", []))
     parent, _, name = module.rpartition(".")
-    spec = PathFinder.find_spec(name, _locate(parent)[1]) if parent else find_spec(name)
+    spec = PathFinder.find_spec(name, locate(parent)[1]) if parent else find_spec(name)
     if spec is None:
         return None, []
     return spec.origin if spec.has_location else None, list(spec.submodule_search_locations or [])
 
 
 @cache
-def _holds_libraries(folder: Path) -> bool:
+def holds_libraries(folder: Path) -> bool:
     return folder.name in ("site-packages", "dist-packages") or any(folder.glob("*.dist-info"))
 
 
@@ -62,13 +74,13 @@ def is_installed(module: str, place: str) -> bool:
     """Whether the module in this file or folder lies among libraries. Ours counts by its code."""
     path = Path(place.removesuffix("__init__.py"))
     above = Path(*path.parts[: -1 - module.count(".")])
-    return module.partition(".")[0] != "swiftgq" and _holds_libraries(above)
+    return module.partition(".")[0] != "swiftgq" and holds_libraries(above)
 
 
 @cache
 def _libraries(package: str) -> tuple[str, ...]:
     """The installed distributions behind a top-level name."""
-    file, folders = _locate(package)
+    file, folders = locate(package)
     if not any(is_installed(package, place) for place in ([file] if file else folders)):
         return ()
     if any(metadata.distributions(name=package)):
@@ -76,7 +88,7 @@ def _libraries(package: str) -> tuple[str, ...]:
     return tuple(sorted(metadata.packages_distributions().get(package, [])))  # as PIL: slower
 
 
-def _counts_by_code(module: str) -> bool:
+def counts_by_code(module: str) -> bool:
     """Whether an edit to this module changes the identity of those that import it."""
     package = module.partition(".")[0]
     return not (module in _INERT or package in sys.stdlib_module_names or _libraries(package))
@@ -125,25 +137,48 @@ def _named(statement: ast.Import | ast.ImportFrom, package: str) -> Iterator[str
     for name in (alias.name for alias in statement.names):
         if base == "swiftgq" and (name == "*" or name in HOMES):  # these resolve at run time
             yield from (home for export, home in HOMES.items() if name in (export, "*"))
-        elif _counts_by_code(f"{base}.{name}") and any(_locate(f"{base}.{name}")):
+        elif counts_by_code(f"{base}.{name}") and any(locate(f"{base}.{name}")):
             yield f"{base}.{name}"
         else:
             yield base
+
+
+def is_study(module: str) -> bool:
+    """Whether this is a study's package, whose `__init__.py` holds its declarations."""
+    return module.rpartition(".")[0] in _STUDY_FOLDERS
+
+
+def imported_for_effect(package: str) -> list[str]:
+    """The modules that a package imports and never mentions again, as to register environments."""
+    if not (file := locate(package)[0]):
+        return []
+    tree = ast.parse(source_bytes(file), file)
+    mentioned = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    modules = set()
+    for statement in _strip(tree):
+        statement.names = [
+            alias
+            for alias in statement.names
+            if (alias.asname or alias.name.partition(".")[0]) not in {"*", *mentioned}
+        ]
+        modules |= set(_named(statement, package))
+    foreign = {m for m in modules if m.partition(".")[0] not in {"swiftgq", *sys.stdlib_module_names}}
+    return sorted(module for module in foreign if locate(module)[0])
 
 
 def _with_packages(module: str) -> Iterator[str]:
     """A module and the packages around it, but for a study's: its captions decide no run."""
     yield module
     while module := module.rpartition(".")[0]:
-        if module.rpartition(".")[0] not in ("studies", "swiftgq.studies"):
+        if not is_study(module):
             yield module
 
 
 @cache
 def _read(module: str) -> _Module:
-    if not _counts_by_code(module):
+    if not counts_by_code(module):
         return _Module("", libraries=_libraries(module.partition(".")[0]))
-    file, folders = _locate(module)
+    file, folders = locate(module)
     if file is None:  # a package without an __init__.py, or an optional import that is absent
         return _Module("")
     if not file.endswith(".py"):
@@ -153,13 +188,15 @@ def _read(module: str) -> _Module:
     if module == "__main__":
         package = sys.modules[module].__package__ or ""
     named = [name for statement in _strip(tree) for name in _named(statement, package)]
+    if module.startswith("swiftgq.") and not module.startswith("swiftgq.studies."):
+        named = [name for name in named if name.partition(".")[0] not in _OPTIONAL]
     return _Module(ast.unparse(tree), frozenset(m for name in named for m in _with_packages(name)))
 
 
 def closure(*modules: str) -> set[str]:
     """These modules and all that they import."""
     for module in modules:
-        if not Path(_locate(module)[0] or "").is_file():
+        if not Path(locate(module)[0] or "").is_file():
             raise LookupError(f"the module {module} has no source file")
     found, pending = set(), [m for module in modules for m in _with_packages(module)]
     while pending:

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:  # the gallery is written often, and needs no pandas
+if TYPE_CHECKING:  # Snakemake's own process writes pages, and needs no pandas
     import pandas as pd
 
-PREVIEW = "PREVIEW at a small scale: not the papers' experiment"
+PREVIEW = "PREVIEW at a small scale: not the full experiment"
+_FORMULA = re.compile(r"\s*[=+@-].", re.DOTALL)
+_SIGNED_NUMBER = re.compile(r"[+-]([\d.]+(e[+-]?\d+)?|inf)")
 _STYLE = (
     "body{font-family:sans-serif;max-width:75em;margin:2em auto}table{border-collapse:collapse}"
     "td,th{border:0;border-bottom:1px solid #ccc;padding:.4em .8em;"
@@ -18,7 +20,15 @@ _STYLE = (
 
 def plain(words: str) -> str:
     """Markdown that shows these very words, on one line."""
-    return re.sub(r"([\\`*_\[\]<>&$~])", r"\\\1", " ".join(words.split()))
+    escaped = re.sub(r"([\\`*_\[\]<>&$~#])", r"\\\1", " ".join(words.split()))
+    return re.sub(r"^(\d+(?=[.)]( |$))|(?=[-+]( |$)|--))", r"\1\\", escaped)  # a list or a rule
+
+
+def no_formula(value: object) -> object:
+    """An apostrophe makes a spreadsheet show as text what it would otherwise run."""
+    if isinstance(value, str) and _FORMULA.match(value) and not _SIGNED_NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value
 
 
 def listing(words: Iterable[str]) -> str:
@@ -27,10 +37,16 @@ def listing(words: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def markdown_rows(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    lines = (
+        " | ".join(str(cell).replace("|", r"\|") for cell in row)
+        for row in [header, ["---"] * len(header), *rows]
+    )
+    return "\n".join(f"| {line} |" for line in lines)
+
+
 def markdown(table: "pd.DataFrame") -> str:
-    cells = table.astype(str).map(lambda text: text.replace("|", r"\|"))
-    rows = [cells.columns, ["---"] * cells.shape[1], *cells.to_numpy()]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown_rows(list(table.columns), table.astype(str).to_numpy())
 
 
 def notices(preview: bool) -> list[str]:
@@ -42,8 +58,3 @@ def html(title: str, paragraphs: list[str], table: "pd.DataFrame") -> str:
     prose = "".join(f"<p>{escape(paragraph)}</p>\n" for paragraph in paragraphs)
     body = f"<h1>{escape(title)}</h1>\n{prose}{table.to_html(index=False)}"
     return f"{head}<style>{_STYLE}</style>\n{body}\n"
-
-
-def best_file(files: Sequence[str]) -> str:
-    """Which of a figure's files a Markdown page should show, or else link."""
-    return next(file for end in ("png", "svg", "md", "pdf") for file in files if file.endswith(end))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -10,24 +9,31 @@ from swiftgq import DivergenceError
 from swiftgq.seeds import Seed
 
 Row = dict[str, np.ndarray]
+LABELS = ("sweep", "tuning", "cell", "run")  # the columns that the pipeline adds
 
 
-def run_once(simulate: Callable[..., Any], seed: Seed, cell: dict[str, Any]) -> Row:
+def _stored(name: str, value: object) -> np.ndarray:
+    """A copy, in case the next run reuses an array. What is masked becomes NaN."""
+    array = np.ma.array(value, copy=True)
+    if array.dtype == object:
+        raise TypeError(f"{name!r} must be a number, text or an array, not {value!r:.100}")
+    if not np.ma.is_masked(array):
+        return np.asarray(array)
+    if array.dtype.kind not in "biufc":
+        raise TypeError(f"{name!r} is masked, so it must hold numbers: NaN stands for the mask")
+    return np.where(array.mask, np.nan, array.data)
+
+
+def run_once(simulate: Callable[..., object], seed: Seed, cell: Mapping[str, object]) -> Row:
     try:
         result = simulate(seed, **cell)
     except DivergenceError:
         result = {"diverged": True}
     if not (isinstance(result, Mapping) and all(isinstance(name, str) for name in result)):
         raise TypeError(f"a simulation must return a dict by name, not {result!r:.100}")
-    if taken := {"sweep", "tuning", "cell", "run", *cell} & set(result):
+    if taken := {*LABELS, *cell} & set(result):
         raise ValueError(f"a result cannot be named {min(taken)!r}, which is already a column")
-    # A copy, in case the next run reuses an array.
-    row = {name: np.array(value) for name, value in {"run": seed.run, **result}.items()}
-    for name, value in row.items():
-        if value.dtype == object:
-            raise TypeError(
-                f"{name!r} must be a number, text or an array, not {result[name]!r:.100}"
-            )
+    row = {name: _stored(name, value) for name, value in {"run": seed.run, **result}.items()}
     return row | {"diverged": row.get("diverged", np.array(False))}
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from swiftgq.pipeline import Refusal
 
 HELP = """\
-swiftgq regenerates the figures of the Swift-Sarsa and GQ(σ,λ) papers, and runs your own studies.
+swiftgq runs its own studies and yours, and makes their figures, verdicts and report.
 
 Usage:
   swiftgq [TARGET ...] --cores N   Make figures in figures/; with no target, all of them
@@ -35,6 +35,9 @@ Every other option goes to Snakemake too: see `snakemake --help`.\
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow; an editable install finds it in the checkout.
 WORKFLOW = _PACKAGE / "packaged" if (_PACKAGE / "packaged").is_dir() else _PACKAGE.parents[1]
+
+# The packaged defaults, and over them those of the working folder, if it has any.
+DEFAULTS = (WORKFLOW / "config/config.yaml", Path("config/config.yaml"))
 
 # Of each of these options, Snakemake keeps only the last.
 _LISTS = {
@@ -101,7 +104,7 @@ def main() -> None:
             case ["list" | "config" | "new" as command, *words]:
                 from swiftgq.pipeline import commands
 
-                commands.run(command, words, lists, WORKFLOW / "config/config.yaml")
+                commands.run(command, words, lists)
             case _:
                 _snakemake(others, lists)
     except Refusal as refusal:

@@ -1,17 +1,21 @@
 """The whole config: a few keys of its own, and a section for each study."""
 
+import json
 import keyword
 import re
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, ValidationError, create_model, model_validator
+from pydantic import BaseModel, BeforeValidator, ValidationError, create_model, model_validator
+from pydantic_core import to_jsonable_python
 
 from swiftgq.pipeline import Refusal
-from swiftgq.pipeline.catalogue import RESERVED, Catalogue, studies
+from swiftgq.pipeline.catalogue import RESERVED, Catalogue, imported_studies, packages, studies
+from swiftgq.pipeline.provenance import Provenance
 from swiftgq.pipeline.sweeps import guessed, require_fit
-from swiftgq.study import Section, real, whole
+from swiftgq.study import Section, Study, real, whole
 from swiftgq.study.fields import overlay
 
 COMMITTED = Path("figures")
@@ -19,7 +23,7 @@ FORMATS = ("pdf", "png", "svg")
 FONT = "DejaVu Sans"  # it comes with matplotlib
 
 
-def _folder(value: Any) -> str:
+def _folder(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError(f"must be text, but was read as {value!r}: start the name with ./")
     if not value.strip() or set(value) & set("{}\n"):
@@ -32,25 +36,25 @@ def _folder(value: Any) -> str:
     return path.as_posix()
 
 
-def _some_of(allowed: Any, value: Any) -> list[str]:
+def _some_of(allowed: Iterable[str], value: object) -> list[str]:
     given = value if isinstance(value, list) else [value]
     if unknown := [name for name in given if name not in list(allowed)]:
         raise ValueError(f"must be among {', '.join(allowed)}; not {unknown[0]!r}")
     return [name for name in allowed if name in given]
 
 
-def _formats(value: Any) -> list[str]:
+def _formats(value: object) -> list[str]:
     if formats := _some_of(FORMATS, value):
         return formats
     raise ValueError(f"must list at least one of {', '.join(FORMATS)}")
 
 
-def _width(value: Any) -> Any:
+def _width(value: object) -> object:
     read: Any = real(2, 30).func
     return value if value == "auto" else read(value)
 
 
-def _font(value: Any) -> Any:
+def _font(value: object) -> object:
     if value != FONT:
         from matplotlib.font_manager import get_font_names
 
@@ -61,10 +65,37 @@ def _font(value: Any) -> Any:
     return value
 
 
-class _Common(Section):
+class _InOrder(set[Any]):
+    """A set whose order is the same in every process."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(sorted(super().__iter__()))
+
+
+def _with_sets_in_order(value: Any) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_copy(update={name: _with_sets_in_order(x) for name, x in value})
+    if type(value) in (list, tuple):
+        return type(value)(map(_with_sets_in_order, value))
+    if type(value) is dict:
+        return {key: _with_sets_in_order(item) for key, item in value.items()}
+    return _InOrder(value) if type(value) is set else value
+
+
+def _for_json(value: object) -> Any:
+    if isinstance(value, dict):
+        return {key: _for_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [*map(_for_json, value if isinstance(value, list | tuple) else sorted(value))]
+    return to_jsonable_python(value)  # infinity stays a number
+
+
+class Config(Section):
+    """The common keys. A config that has been parsed also has a section for each study."""
+
     seed: Annotated[int, whole(0, 2**63 - 1)] = 0
     output_dir: Annotated[str, BeforeValidator(_folder)] = str(COMMITTED)
-    studies: Annotated[list[str], BeforeValidator(lambda value: _some_of(studies(), value))] = []
+    studies: Annotated[list[str], BeforeValidator(lambda value: _some_of(packages(), value))] = []
     quick: bool = False
     preview: bool = False
     job_seconds: Annotated[float, real(0.001, 86_400)] = 40
@@ -78,6 +109,14 @@ class _Common(Section):
             raise ValueError(f"output_dir must not be {COMMITTED} when preview is true")
         return self
 
+    def values(self, keys: Iterable[str] | None = None) -> dict[str, Any]:
+        """These keys, or all, as a config file would give them."""
+        values = _for_json(self.model_dump(include=None if keys is None else set(keys)))
+        return json.loads(json.dumps(values))
+
+    def has_defaults(self, study: Study) -> bool:
+        return study.settings_in(self).model_dump() == study.settings().model_dump()
+
 
 def require_study_name(name: str) -> None:
     """A study's name is a folder, a module, a config key and a target."""
@@ -86,28 +125,28 @@ def require_study_name(name: str) -> None:
             f"{name!r} cannot name a study: use two or more letters and digits, with a letter "
             "first and _ between words."
         )
-    if name in {*RESERVED, *_Common.model_fields, *dir(_Common)}:
+    if name in {*RESERVED, *Config.model_fields, *dir(Config)}:
         raise Refusal(f"{name!r} cannot name a study: swiftgq already uses that name.")
 
 
 @cache
-def _model() -> Any:
+def _model(*studies: Study) -> type[Config]:
     sections: dict[str, Any] = {}
-    for name, study in studies().items():
-        require_study_name(name)
+    for study in studies:
+        require_study_name(study.name)
         if study.settings is not Section:
-            sections[name] = study.settings, {}
-    return create_model("Config", __base__=_Common, **sections)
+            sections[study.name] = study.settings, {}
+    return create_model("Config", __base__=Config, **sections)
 
 
 def _invalid(faults: list[str]) -> Refusal:
     return Refusal("\n  ".join(["Invalid config (`swiftgq config` prints every key):", *faults]))
 
 
-def parse(given: dict[str, Any]) -> Any:
+def _parse(given: dict[str, Any], studies: Iterable[Study]) -> Config:
     """The typed config, or a Refusal with a line for each fault."""
     try:
-        return _model().model_validate(given)
+        return _with_sets_in_order(_model(*studies).model_validate(given))
     except ValidationError as error:
         raise _invalid(
             [
@@ -118,16 +157,35 @@ def parse(given: dict[str, Any]) -> Any:
         ) from None
 
 
-def check(given: dict[str, Any]) -> Any:
+def read(file: Path) -> Config:
+    """A checked config, as a job reads it: with the sections of the studies that it imported."""
+    imported = imported_studies()
+    others = packages().keys() - imported.keys()
+    given = {key: value for key, value in json.loads(file.read_bytes()).items() if key not in others}
+    return _parse(given, imported.values())
+
+
+def combine(defaults: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
+    """The command's options over the defaults. A figure's provenance stands for its settings."""
+    if not {"settings", "code", "versions"} <= options.keys():
+        return overlay(defaults, options)
+    recorded = options["settings"]
+    folder = {"output_dir": "preview"} if recorded.get("preview") else {}
+    keys = {*Config.model_fields, *packages()}
+    others = {k: v for k, v in options.items() if k in keys or k not in Provenance.__annotations__}
+    return overlay(overlay(defaults | folder, recorded), others)
+
+
+def check(given: dict[str, Any]) -> Config:
     """The config that a user asks for, with any quick values beneath it, if its sweeps fit."""
     if str(given.get("quick")).lower() in ("true", "t", "yes", "y", "on", "1"):
         quick = {name: study.quick for name, study in studies().items() if study.quick}
         given = overlay(quick | {"preview": True}, given)
-    config = parse(given)
-    plan = cache(lambda sweep: guessed(sweep, config))
+    config = _parse(given, studies().values())
+    extent_of = cache(lambda sweep: guessed(sweep, config))
     for table in Catalogue(config.studies).tables.values():
         try:
-            require_fit(table, plan)
+            require_fit(table, extent_of)
         except ValueError as error:
             raise _invalid([f"{table.study.name}: {error}"]) from None
     return config

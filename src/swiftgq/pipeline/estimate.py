@@ -5,32 +5,31 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from swiftgq.pipeline import layout, sweeps
+from swiftgq.pipeline import sweeps
+from swiftgq.pipeline.layout import Layout
 from swiftgq.pipeline.store import Store, cell_key
 from swiftgq.study.declarations import Choice, Figure, Rows
 
-START_SECONDS, TABLE_SECONDS, DRAW_SECONDS = 1, 1, 2  # of each job
+START_SECONDS, TABLE_SECONDS, DRAW_SECONDS = 0.5, 0.5, 1  # of each job
 
 
-def seconds(figures: Iterable[Figure], config: Any, *, reuse: bool = True) -> float:
+def seconds(figures: Iterable[Figure], layout: Layout, *, reuse: bool = True) -> float:
     """With `reuse`, what results/ already holds is free. Runs that figures share count once."""
+    config = layout.config
 
     def rows_of(choice: Choice) -> Rows | None:
-        if layout.table_file(choice, config).exists():
-            return layout.read_rows(choice, config)
-        return sweeps.guess(choice, config)
+        return layout.rows(choice) if layout.is_tabulated(choice) else sweeps.guess(choice, config)
 
-    undrawn = [f for f in set(figures) if not (reuse and layout.drawn_folder(f, config).exists())]
+    undrawn = [f for f in set(figures) if not (reuse and layout.is_drawn(f))]
     tables = {table for figure in undrawn for table in figure.lineage()}
-    tables = {t for t in tables if not (reuse and layout.table_file(t, config).exists())}
+    tables = {t for t in tables if not (reuse and layout.is_tabulated(t))}
     store = cache(Store)
     costs: dict[tuple[Path, str], float] = defaultdict(float)
     starts = 0
     for sweep in {sweep for table in tables for sweep in table.sweeps()}:
-        cells, runs = sweeps.grid(sweep, config, rows_of)
-        folder, added = layout.runs_folder(sweep, config), 0.0
+        cells, runs = sweeps.extent(sweep, config, rows_of)
+        folder, added = layout.runs_folder(sweep), 0.0
         for cell in cells:
             key = cell_key(cell, config.seed, sweep.tuning)
             needed = len(store(folder).missing(key, runs)) if reuse else runs

@@ -1,37 +1,70 @@
-"""How the workflow and its jobs import studies, so that a result is named for the code that ran."""
+"""How the workflow and its jobs load code, so that a result is named for the code that ran."""
 
 import os
 import sys
+import sysconfig
+from collections.abc import Iterable, Sequence
+from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from types import CodeType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
-from swiftgq._support.identity import closure, is_installed, source_bytes
+from swiftgq._support import identity
 from swiftgq.pipeline import Refusal
 
-_unchecked: dict[str, Path] = {}  # the user's modules that have been imported, with their files
+_PACKAGE = Path(__file__).resolve().parents[1]
+# Python itself, and our own code that only moves results about.
+_MACHINERY = [
+    Path(sysconfig.get_path("stdlib")).resolve(),
+    *(_PACKAGE / name for name in ("pipeline", "_support", "jit/cache.py", "run/progress.py")),
+]
+
+_skipped: set[str] = set()  # the studies whose `__init__.py` is not run
+_files: set[str] = set()  # those that have been loaded since the last check
+_libraries: set[str] = set()  # likewise, the installed libraries that were loaded by name
+
+
+@cache
+def code_of(file: str) -> CodeType:
+    """The very bytes that identities hash: no later edit, and no older .pyc file."""
+    return compile(identity.source_bytes(file), file, "exec", dont_inherit=True)
+
+
+def _is_asked_for_by_name() -> bool:
+    """Whether a user's code, or an environment's entry point, has called `import_module`."""
+    frame: FrameType | None = sys._getframe(2)
+    while frame and frame.f_code.co_filename.startswith("<frozen importlib"):
+        frame = frame.f_back
+    if not (frame and frame.f_back and frame.f_code.co_name == "import_module"):
+        return False
+    caller = frame.f_back.f_globals.get("__name__", "")
+    return caller == "gymnasium.envs.registration" or identity.counts_by_code(caller)
 
 
 class _Pinned(SourceFileLoader):
-    """Runs the very bytes that identities hash: no later edit, and no older .pyc file."""
+    """Finds and loads the modules that count by their code."""
 
     def get_code(self, fullname: str) -> CodeType:
-        if not fullname.startswith("swiftgq") and Path(self.path).is_relative_to(Path.cwd()):
-            _unchecked[fullname] = Path(self.path)
-        return self.source_to_code(source_bytes(self.path), self.path)
+        return compile("", "<skipped>", "exec") if fullname in _skipped else code_of(self.path)
 
     @classmethod
-    def find_spec(cls, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+    def find_spec(
+        cls, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path)
-        if not (spec and spec.origin and isinstance(spec.loader, SourceFileLoader)):
+        if not (spec and spec.origin) or name.partition(".")[0] in sys.stdlib_module_names:
             return None
-        if name.partition(".")[0] in sys.stdlib_module_names or is_installed(name, spec.origin):
-            return None
-        spec.loader = cls(name, spec.origin)
-        return spec
+        if identity.is_installed(name, spec.origin):
+            if path is None and _is_asked_for_by_name():
+                _libraries.add(name)
+        elif isinstance(spec.loader, SourceFileLoader):
+            spec.loader = cls(name, spec.origin)
+            return spec
+        return None
 
 
+@cache
 def use_working_folder() -> None:
     """Make ./studies and the modules beside it importable, from one reading of each file."""
     os.environ["MPLBACKEND"] = "agg"  # a notebook's backend may not exist here
@@ -39,13 +72,55 @@ def use_working_folder() -> None:
     sys.meta_path.insert(sys.meta_path.index(PathFinder), _Pinned)
 
 
-def require_followed(module: str, data: list[str]) -> None:
-    """Stop if the module has used code that is not part of its identity, as by `import_module`."""
-    while _unchecked:
-        name, file = _unchecked.popitem()
-        study = [".".join(module.split(".")[:2])] if module.startswith("studies.") else []
-        if name not in closure(module, *study) and file not in [Path(f).absolute() for f in data]:
-            raise Refusal(
-                f"{module} uses {name} without an import statement, so an edit to it would go "
-                f"unnoticed. Add `import {name}`."
-            )
+def skip_declarations(modules: Iterable[str]) -> list[str]:
+    """Leave out each study's `__init__.py` that is no part of these modules' identity."""
+    named = identity.closure(*modules)
+    around = {name.rsplit(".", depth)[0] for name in named for depth in range(name.count(".") + 1)}
+    _skipped.update(filter(identity.is_study, around - named))
+    return sorted(_skipped)
+
+
+def _audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "exec":
+        _files.add(arguments[0].co_filename)
+    elif event == "import" and arguments[1]:  # an extension module
+        _files.add(arguments[1])
+
+
+def watch() -> None:
+    """Note every file of code that is loaded from now on, by whatever means."""
+    sys.addaudithook(_audit)
+
+
+def _must_be_named(file: Path) -> bool:
+    if any(file.is_relative_to(place) for place in _MACHINERY) or not file.is_file():
+        return False
+    return file.is_relative_to(_PACKAGE) or not any(map(identity.holds_libraries, file.parents))
+
+
+def _unnoticed(what: str, remedy: str) -> Refusal:
+    return Refusal(f"This job loaded {what}, so a change to it would go unnoticed. {remedy}")
+
+
+def require_named(modules: Iterable[str], data: Iterable[str], user: str) -> None:
+    """Stop if code was loaded that is neither imported by these modules nor among the data files.
+
+    `user` is the module whose function the job calls.
+    """
+    if not (_files or _libraries):
+        return
+    files = {Path(file).resolve() for file in [*_files] if not file.startswith("<")}
+    libraries, named = set(_libraries), identity.closure(*modules)
+    _files.clear()
+    _libraries.clear()
+    where = os.path.relpath(identity.locate(user)[0] or user)
+    for library in sorted(libraries - named):
+        raise _unnoticed(f"the library {library} by name", f"Add `import {library}` to {where}.")
+    sources = [*filter(None, (identity.locate(name)[0] for name in named)), *data]
+    for file in filter(_must_be_named, sorted(files - {Path(s).resolve() for s in sources})):
+        shown = os.path.relpath(file)
+        remedy = f"Add {shown!r} to `data=[...]`, where the study's __init__.py names {user}."
+        for name, module in [*sys.modules.items()]:
+            if name not in named and Path(vars(module).get("__file__") or "").resolve() == file:
+                remedy = f"Add `import {name}` to {where}. If that needs sys.path, a{remedy[1:]}"
+        raise _unnoticed(f"{shown}, which no import statement leads to", remedy)

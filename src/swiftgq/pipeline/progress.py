@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
@@ -28,6 +29,7 @@ class _Job(NamedTuple):
     message: str  # the rule's: "study: what it does"
     seconds: float  # as estimated
     start: float
+    output: str
 
 
 class Progress(logging.Filter):
@@ -40,7 +42,19 @@ class Progress(logging.Filter):
         self._stream, self._seconds_left = stream, seconds_left
         self._start, self._done, self._left = time.monotonic(), 0.0, seconds_left()
         self._running: dict[int, _Job] = {}
-        self._bar: Any = None
+        self._hears_of_jobs = False  # it does not under --quiet rules
+        self._compiling_since: dict[str, float] = {}  # by the job's output
+        self._compiled_for: dict[str, float] = defaultdict(float)
+        self._bar: tqdm | None = None
+
+    def compiling(self, output: str, starts: bool) -> None:
+        """The job with this output starts or stops compiling."""
+        if starts:
+            self._compiling_since[output] = time.monotonic()
+        else:
+            self._compiled_for[output] += time.monotonic() - self._compiling_since.pop(output)
+        if self._bar is not None:
+            self._show_bar()
 
     def filter(self, record: Any) -> bool:
         match getattr(record, "event", None):
@@ -49,7 +63,7 @@ class Progress(logging.Filter):
             case LogEvent.JOB_FINISHED:
                 self._finish(record.job_id)
             case LogEvent.PROGRESS:
-                pass
+                return not self._hears_of_jobs
             case _ if str(record.msg).startswith(_CHATTER):
                 pass
             case event:
@@ -61,12 +75,13 @@ class Progress(logging.Filter):
         return False
 
     def _begin(self, job: Any) -> None:
+        self._hears_of_jobs = True
         seconds = _SECONDS.get(job.rule_name, 0)
         if job.rule_name == "simulate":
             order = read_order(Path(job.output[0]).with_suffix(".json"))
             seconds = START_SECONDS + order["seconds"]
         if job.rule_msg:  # a target has none: it only names files
-            self._running[job.jobid] = _Job(job.rule_name, job.rule_msg, seconds, time.monotonic())
+            self._running[job.jobid] = _Job(job.rule_name, job.rule_msg, seconds, time.monotonic(), str(job.output[0]))
             self._show_bar()
 
     def _finish(self, jobid: int) -> None:
@@ -76,6 +91,8 @@ class Progress(logging.Filter):
             self._show_bar()
             if not self._stream.isatty():
                 took = in_words(time.monotonic() - job.start)
+                if (compiled := self._compiled_for[job.output]) >= 1:
+                    took += f", {in_words(compiled)} of it compiling"
                 line = f"[{self._share():4.0%}] {job.message} ({took}){self._time_left()}"
                 print(line, file=self._stream, flush=True)
 
@@ -87,11 +104,15 @@ class Progress(logging.Filter):
             return ""
         return f", about {in_words((time.monotonic() - self._start) * (1 / share - 1))} left"
 
+    def _activity(self, job: _Job) -> str:
+        study = job.message.partition(":")[0]
+        return f"{study} (compiling)" if job.output in self._compiling_since else study
+
     def _show_bar(self) -> None:
         if self._stream.isatty():
             if self._bar is None:
                 self._bar = tqdm(total=1, file=self._stream, bar_format=_BAR, dynamic_ncols=True)
-            studies = sorted({job.message.partition(":")[0] for job in self._running.values()})
+            studies = sorted({self._activity(job) for job in [*self._running.values()]})
             self._bar.n = self._share()
             self._bar.set_description_str(f"{self._time_left()}  {', '.join(studies)}")
 

@@ -2,21 +2,46 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
-from swiftgq._support.identity import code_identity, digest, version, versions
+from swiftgq._support import identity
 from swiftgq.pipeline import Refusal
 
 if TYPE_CHECKING:
+    from swiftgq.pipeline.config import Config
     from swiftgq.study.declarations import Figure, Sweep, Table
 
-Record = dict[str, Any]
+
+class Provenance(TypedDict, total=False):
+    code: dict[str, str]  # each module's identity
+    data: dict[str, str]  # each data file's hash
+    versions: dict[str, str]
+    # Of runs:
+    function: str
+    # Of tables and figures:
+    name: str
+    settings: dict[str, Any]
+    inputs: list[str]
+    cells: str  # a digest of the cells and runs of every sweep behind it
+    # Of figures:
+    table: str  # the digest that names its table
+    default_settings: bool  # whether its studies have theirs, whatever the seed
+    title: str
+    source: str
+    caption: str
+    # Added once it is drawn:
+    files: list[str]
+    finding: str
+    command: str  # in records of version 0.2 only
+
+
+CellsOf = Callable[["Sweep"], str]
 
 _NUMBERS = ("numba", "numpy", "scipy")  # these count even where only a library imports them
-_BATCH = "swiftgq.pipeline.batch"
+_LOOK = ("figure_width", "figure_font", "figure_formats")
 _hashed: dict[str, int] = {}  # each data file that was read, and when it had last changed
 
 
@@ -30,9 +55,9 @@ def _file_hash(file: str) -> str:
         raise Refusal(f"The data file {file} cannot be read: {error.strerror}.") from None
 
 
-def _origin(modules: set[str], files: Iterable[str]) -> Record:
+def _origin(modules: Iterable[str], files: Iterable[str]) -> Provenance:
     try:
-        code = {module: code_identity(module) for module in sorted(modules)}
+        code = {module: identity.code_identity(module) for module in sorted(modules)}
     except SyntaxError as error:
         raise Refusal(f"{error.filename}, line {error.lineno}: {error.msg}") from None
     except LookupError as error:
@@ -40,62 +65,72 @@ def _origin(modules: set[str], files: Iterable[str]) -> Record:
     return {
         "code": code,
         "data": {file: _file_hash(file) for file in sorted(files)},
-        "versions": {name: version(name) for name in _NUMBERS} | versions(*modules),
+        "versions": {name: identity.version(name) for name in _NUMBERS} | identity.versions(*code),
     }
 
 
-def of_runs(function: str, files: Iterable[str]) -> Record:
-    return {"function": function} | _origin({function.partition(":")[0], _BATCH}, files)
+@cache
+def simulation_modules(module: str) -> list[str]:
+    """What a simulation's job imports, in order: first what its study imports for the effect."""
+    parts = module.split(".")
+    around = (".".join(parts[:end]) for end in range(1, len(parts)))
+    studies = filter(identity.is_study, around)
+    effects = [name for study in studies for name in identity.imported_for_effect(study)]
+    return ["swiftgq.pipeline.batch", *effects, module]
 
 
-def of_sweep(sweep: "Sweep", config: Any) -> Record:
-    return of_runs(str(sweep.simulate), sweep.study.files(sweep.data, config))
+def of_runs(function: str, files: Iterable[str]) -> Provenance:
+    return {"function": function, **_origin(simulation_modules(function.partition(":")[0]), files)}
 
 
-def _of(table: "Table", config: Any, modules: set[str]) -> Record:
-    tables = set(table.lineage())
-    sweeps = {sweep for source in tables for sweep in source.sweeps()}
+def _of(table: "Table", config: "Config", cells_of: CellsOf, modules: set[str]) -> Provenance:
+    tables = list(dict.fromkeys(table.lineage()))
+    sweeps = [sweep for source in tables for sweep in source.sweeps()]
     sources: list[Table | Sweep] = [*tables, *sweeps]
     studies = {source.study for source in sources}
-    modules = modules | {_BATCH, "swiftgq.pipeline.tabulate"}
-    modules |= {t.function.module for t in tables} | {s.simulate.module for s in sweeps}
-    modules |= {study.package for study in studies}
+    modules = modules | {"swiftgq.pipeline.tabulate", *(study.package for study in studies)}
+    modules |= {source.function.module for source in tables}
+    modules |= {name for sweep in sweeps for name in simulation_modules(sweep.simulate.module)}
     files = {file for source in sources for file in source.study.files(source.data, config)}
-    settings = config.model_dump(mode="json", include={"seed", *(study.name for study in studies)})
-    return {"name": table.name, "settings": settings} | _origin(modules, files)
-
-
-def of_table(table: "Table", config: Any) -> Record:
-    record = _of(table, config, set())
-    return record | {"inputs": list(table.inputs)}
-
-
-def _beside(claim: Any, config: Any) -> dict[str, str]:
-    """The tables of the figures that a verdict is consistent with."""
-    figures = [*claim.study.figures, *filter(None, [claim.figure])]
-    return {figure.name: digest(of_table(figure, config)) for figure in figures}
-
-
-def of_figure(figure: "Figure", config: Any) -> Record:
-    drawing = {"swiftgq.pipeline.draw", *(f.module for f in (figure.plot, figure.finding) if f)}
-    record = _of(figure, config, drawing)
-    look = () if figure.kind == "typeset" else ("figure_width", "figure_font", "figure_formats")
-    record["settings"] |= config.model_dump(include={"preview", *look})
-    record["table"] = digest(of_table(figure, config))
-    if figure.kind == "verdicts":
-        record["beside"] = {name: _beside(claim, config) for name, claim in figure.inputs.items()}
-    return record | {
-        "command": "swiftgq" if figure.study.is_users else "snakemake",
-        "title": figure.title,
-        "source": figure.source,
-        "caption": figure.caption(figure.study.settings_in(config)),
+    return {
+        "name": table.name,
+        "settings": config.values(["seed", *(study.name for study in studies)]),
+        **_origin(modules, files),
+        "inputs": list(table.inputs),
+        "cells": identity.digest([cells_of(sweep) for sweep in sweeps]),
     }
 
 
-def require_unchanged(planned: str, record: Record) -> None:
+def of_table(table: "Table", config: "Config", cells_of: CellsOf) -> Provenance:
+    return _of(table, config, cells_of, set())
+
+
+def of_figure(figure: "Figure", config: "Config", cells_of: CellsOf) -> Provenance:
+    drawing = {"swiftgq.pipeline.draw", *(f.module for f in (figure.plot, figure.finding) if f)}
+    record = _of(figure, config, cells_of, drawing)
+    more = {"picture": _LOOK, "typeset": (), "verdicts": ("studies",)}[figure.kind]
+    record["settings"] |= config.values(["preview", *more])
+    record["table"] = identity.digest(of_table(figure, config, cells_of))
+    record["default_settings"] = all(config.has_defaults(t.study) for t in figure.lineage())
+    record["title"], record["source"] = figure.title, figure.source
+    record["caption"] = figure.caption(figure.study.settings_in(config))
+    return record
+
+
+def is_of_present_code(record: Provenance) -> bool:
+    """Whether the modules, libraries and data files that made a result are as they were."""
+    try:
+        present = _origin(record["code"], record.get("data", {}))
+    except Refusal:  # one of them is gone
+        return False
+    return present.items() <= record.items()
+
+
+def require_unchanged(planned: str, record: Provenance) -> None:
     """Stop a job that would file its output under the name of other code or data."""
     touched = any(Path(file).stat().st_ctime_ns != time for file, time in _hashed.items())
-    if touched or digest(record) != planned:
+    if touched or identity.digest(record) != planned:
         raise Refusal(
-            "The code, a data file or a library changed after this run began: run Snakemake again."
+            "The code, a data file or a library changed after this run began: run Snakemake again. "
+            "If none did, the study's cells or caption differ each time that they are made."
         )

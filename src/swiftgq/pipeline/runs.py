@@ -65,7 +65,7 @@ def select(selection: Selection, results: Path) -> pd.DataFrame:
     return _frame(cells, [[rows[rows["run"] < runs] for rows in stored[key]] for key in keys])
 
 
-def labelled(runs: pd.DataFrame, **labels: Any) -> pd.DataFrame:
+def _labelled(runs: pd.DataFrame, **labels: object) -> pd.DataFrame:
     return runs.assign(**labels)[[*labels, *runs]]
 
 
@@ -91,7 +91,7 @@ def _of_figure(name: str, folder: Path, results: Path) -> list[pd.DataFrame]:
         )
     selections = {key: Selection(*row) for key, row in read_result(table)[0]["sweeps"].items()}
     return [
-        labelled(select(s, results), sweep=key, tuning=s.tuning) for key, s in selections.items()
+        _labelled(select(s, results), sweep=key, tuning=s.tuning) for key, s in selections.items()
     ]
 
 

@@ -1,4 +1,4 @@
-"""Per-run results, in results/runs/<experiment>/<code>/.
+"""Per-run results, in results/runs/<study>/<code>/.
 
 A job is a JSON order beside the .npz file that answers it, both named for the runs they hold. The
 archive holds structured arrays with a row for each run. A cell has one, under its key; if its runs
@@ -7,9 +7,9 @@ differ in their columns or shapes it has more, under KEY.1, KEY.2 and so on.
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 
@@ -17,11 +17,38 @@ from swiftgq._support.files import Kind, read_archive, replacing
 from swiftgq._support.identity import digest
 from swiftgq.pipeline import Refusal
 
+if TYPE_CHECKING:
+    from swiftgq.study import Cost
+
 RESULTS = Path("results")
 KIND = Kind("swiftgq result", 2)  # in format 1, each cell has one array
 
-Order = dict[str, Any]
 Cells = dict[str, dict[str, Any]]  # the settings of each cell, by its key
+
+
+class CellRuns(TypedDict):
+    settings: dict[str, Any]
+    runs: list[int]
+
+
+class Simulation(TypedDict):
+    """What the orders of one sweep share."""
+
+    study: str
+    function: str
+    data: list[str]
+    seed: int
+    tuning: bool
+
+
+class Order(Simulation):
+    """The runs of one job, by their cell's key, and what they are estimated to cost."""
+
+    tasks: dict[str, CellRuns]
+    seconds: float
+    megabytes: float
+    result_bytes: float
+
 
 _REMEDY = "Delete that file and run Snakemake again."
 
@@ -89,27 +116,29 @@ class Store:
     def files(self, keys: Iterable[str], runs: int) -> list[Path]:
         return sorted({self._files[key][run] for key in keys for run in range(runs)})
 
-    def _batches(
-        self, cells: Cells, runs: int, cost: Callable[..., Any], job_seconds: float
-    ) -> Iterator[Order]:
-        batch: Order = {}
+    def order(
+        self,
+        simulation: Simulation,
+        cells: Cells,
+        runs: int,
+        cost: Callable[[dict[str, Any]], "Cost"],
+        job_seconds: float,
+    ) -> list[Path]:
+        """Order the runs that no file holds, in jobs of about `job_seconds`; give their files."""
+        orders: list[Order] = []
         for key, cell in cells.items():
             each = cost(cell)
             for run in self.missing(key, runs):
-                batch = batch or {"seconds": 0, "megabytes": 0, "result_bytes": 0, "tasks": {}}
-                batch["tasks"].setdefault(key, {"settings": cell, "runs": []})["runs"].append(run)
-                batch["seconds"] += float(each.seconds)
-                batch["megabytes"] = max(batch["megabytes"], float(each.megabytes))
-                batch["result_bytes"] += float(each.result_bytes)
-                if batch["seconds"] >= job_seconds:
-                    yield batch
-                    batch = {}
-        if batch:
-            yield batch
-
-    def order(
-        self, cells: Cells, runs: int, cost: Callable[..., Any], job_seconds: float, about: Order
-    ) -> None:
-        """Write orders for the runs that no file holds, in batches of about `job_seconds`."""
-        for batch in self._batches(cells, runs, cost, job_seconds):
-            self._register(batch, write_order(self._folder, about | batch))
+                if not orders or orders[-1]["seconds"] >= job_seconds:
+                    orders.append(
+                        Order(**simulation, tasks={}, seconds=0, megabytes=0, result_bytes=0)
+                    )
+                order = orders[-1]
+                order["tasks"].setdefault(key, {"settings": cell, "runs": []})["runs"].append(run)
+                order["seconds"] += float(each.seconds)
+                order["megabytes"] = max(order["megabytes"], float(each.megabytes))
+                order["result_bytes"] += float(each.result_bytes)
+        files = [write_order(self._folder, order) for order in orders]
+        for order, file in zip(orders, files, strict=True):
+            self._register(order, file)
+        return files
