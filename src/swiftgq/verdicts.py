@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from swiftgq._support.text import format_number as format_number
 from swiftgq.stats import coverage, mean_interval, runs_needed
 
 HOLDS, FAILS, INCONCLUSIVE = "holds", "fails", "inconclusive"  # a test's outcomes
@@ -16,7 +17,6 @@ REPRODUCED, PARTLY, NOT_REPRODUCED = "reproduced", "partly", "not reproduced"  #
 POWER_COLUMNS = ("deviation", "runs_for_margin", "runs_for_effect", "coverage")
 LEAST_RUNS = 10  # with fewer, nothing says that Student's interval suits the runs
 ROUNDING = 1e-9  # a smaller effect or spread is rounding: choose units in which real ones are not
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Judgement(NamedTuple):
@@ -166,19 +166,3 @@ def verdict_of(rows: Iterable[Mapping[Any, Any]]) -> str:
     if outcomes == {HOLDS}:
         return REPRODUCED
     return NOT_REPRODUCED if outcomes == {FAILS} else INCONCLUSIVE
-
-
-def format_number(value: float, digits: int = 2, *, signed: bool = False) -> str:
-    """For a sentence: 0.0032, −12, 4,371 or 2.2×10²⁰, with at least `digits` significant digits."""
-    if math.isnan(value):
-        return "unknown"
-    sign = "−" if value < 0 else "+" if signed and value > 0 else ""
-    if math.isinf(value):
-        return f"{sign}∞"
-    if value == 0:
-        return "0"
-    mantissa, _, power = f"{abs(value):.{digits - 1}e}".partition("e")
-    exponent = int(power)
-    if -6 <= exponent < 6:
-        return f"{sign}{abs(value):,.{max(digits - 1 - exponent, 0)}f}"
-    return f"{sign}{mantissa}×10{str(exponent).translate(_RAISED)}"

@@ -49,7 +49,10 @@ def drawn(wildcards):
 
 
 def pages(wildcards):
+    return plan.page_files()
+
+
+def renew_pages(wildcards):
     """Likewise, a page is written again unless its bytes are those that it would get."""
-    files, outdated = plan.page_files()
-    workflow.dag.forcefiles.update(outdated)
-    return files
+    workflow.dag.forcefiles.update(plan.outdated_pages())
+    return []

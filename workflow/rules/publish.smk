@@ -33,13 +33,13 @@ if "claims" in plan.figures:
 
 # A page is written from what lies in the folder, so it needs no figure to be made.
 rule gallery:
+    input:
+        renew_pages,
     output:
         (plan.folder / "{page}.md").as_posix(),
     wildcard_constraints:
         page="README|supplement",
     localrule: True
-    params:
-        current=pages,
     message:
         "pages: write {output}"
     run:

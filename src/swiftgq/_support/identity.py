@@ -162,7 +162,9 @@ def imported_for_effect(package: str) -> list[str]:
             if (alias.asname or alias.name.partition(".")[0]) not in {"*", *mentioned}
         ]
         modules |= set(_named(statement, package))
-    foreign = {m for m in modules if m.partition(".")[0] not in {"swiftgq", *sys.stdlib_module_names}}
+    foreign = {
+        m for m in modules if m.partition(".")[0] not in {"swiftgq", *sys.stdlib_module_names}
+    }
     return sorted(module for module in foreign if locate(module)[0])
 
 

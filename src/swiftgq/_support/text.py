@@ -1,5 +1,6 @@
 """Shared by the outputs that are text."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -9,6 +10,7 @@ if TYPE_CHECKING:  # Snakemake's own process writes pages, and needs no pandas
     import pandas as pd
 
 PREVIEW = "PREVIEW at a small scale: not the full experiment"
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _FORMULA = re.compile(r"\s*[=+@-].", re.DOTALL)
 _SIGNED_NUMBER = re.compile(r"[+-]([\d.]+(e[+-]?\d+)?|inf)")
 _STYLE = (
@@ -29,6 +31,30 @@ def no_formula(value: object) -> object:
     if isinstance(value, str) and _FORMULA.match(value) and not _SIGNED_NUMBER.fullmatch(value):
         return f"'{value}"
     return value
+
+
+def format_number(value: float, digits: int = 2, *, signed: bool = False) -> str:
+    """For a sentence: 0.0032, −12, 4,371 or 2.2×10²⁰, with at least `digits` significant digits."""
+    if math.isnan(value):
+        return "unknown"
+    sign = "−" if value < 0 else "+" if signed and value > 0 else ""
+    if math.isinf(value):
+        return f"{sign}∞"
+    if value == 0:
+        return "0"
+    mantissa, _, power = f"{abs(value):.{digits - 1}e}".partition("e")
+    exponent = int(power)
+    if -6 <= exponent < 6:
+        return f"{sign}{abs(value):,.{max(digits - 1 - exponent, 0)}f}"
+    return f"{sign}{mantissa}×10{str(exponent).translate(_RAISED)}"
+
+
+def format_interval(centre: float, low: float, high: float, digits: int = 2) -> str:
+    """−131 (−134 to −128), with the digits that it takes to tell the three apart."""
+    values = centre, low, high
+    while digits < 6 and len({format_number(x, digits) for x in values}) < len(set(values)):
+        digits += 1
+    return "{} ({} to {})".format(*(format_number(x, digits) for x in values))
 
 
 def listing(words: Iterable[str]) -> str:

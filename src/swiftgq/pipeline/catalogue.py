@@ -10,7 +10,8 @@ from importlib import import_module
 
 from swiftgq import studies as built_in
 from swiftgq.pipeline import Refusal
-from swiftgq.study.declarations import ClaimTable, Figure, Function, Study, Table
+from swiftgq.study import Study
+from swiftgq.study.declarations import ClaimTable, Figure, Function, Table
 
 CLAIMS = "claims"
 COMMANDS = ("list", "new", "config")
@@ -97,8 +98,8 @@ class Catalogue:
 
     def targets(self) -> dict[str, list[Figure]]:
         """What each name on the command line makes. The verdicts come with their figures."""
-        targets = {study.name: study.figures for study in self.studies if study.figures}
-        targets |= {name: [figure] for name, figure in self.figures.items()}
+        targets = {name: [figure] for name, figure in self.figures.items()}
+        targets |= {study.name: study.figures for study in self.studies if study.figures}
         if CLAIMS in targets:
             shown = {claim.figure for claim in self.claims}
             targets[CLAIMS] += [figure for figure in self.figures.values() if figure in shown]

@@ -3,6 +3,7 @@
 python -m swiftgq.pipeline.claims
 """
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -61,14 +62,11 @@ def verdict_table(verdicts: Iterable[Row], tests_page: str | None = None) -> str
 
 
 def effect(test: Row, digits: int = 2) -> str:
-    """The effect and its interval, with enough digits to tell the three numbers apart."""
-    marks = [float(test[key]) for key in ("effect", "low", "high")]
-    while digits < 6 and len({text.format_number(x, digits) for x in marks}) < len(set(marks)):
-        digits += 1
-    middle, low, high = (text.format_number(mark, digits) for mark in marks)
-    if marks[1] == marks[2]:
-        return f"{middle} (exact)"
-    return f"{middle} (no interval)" if "∞" in low + high else f"{middle} ({low} to {high})"
+    """The effect and its interval."""
+    centre, low, high = (float(test[key]) for key in ("effect", "low", "high"))
+    if low < high and math.isfinite(high - low):
+        return text.format_interval(centre, low, high, digits)
+    return f"{text.format_number(centre, digits)} ({'exact' if low == high else 'no interval'})"
 
 
 def tests_table(tests: Iterable[Row]) -> str:
@@ -105,7 +103,9 @@ def read(folder: Path) -> tuple[Rows, Rows]:
 def with_summary(readme: str, verdicts: Iterable[Row]) -> str:
     if not _SUMMARY.search(readme):
         raise ValueError("README.md needs the lines <!-- verdicts --> and <!-- /verdicts -->")
-    return _SUMMARY.sub(lambda _: f"\n{verdict_table(verdicts, 'figures/supplement.md')}\n\n", readme)
+    return _SUMMARY.sub(
+        lambda _: f"\n{verdict_table(verdicts, 'figures/supplement.md')}\n\n", readme
+    )
 
 
 if __name__ == "__main__":

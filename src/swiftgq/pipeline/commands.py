@@ -76,7 +76,7 @@ def _new(name: str) -> None:
             (folder / file.name).write_bytes(file.read_bytes().replace(b"NAME", name.encode()))
     except OSError as error:
         raise Refusal(f"{folder} cannot be written: {error.strerror}.") from None
-    print(f"Wrote {folder}/. Start with simulate.py; `swiftgq {name} --cores 2` draws its figure.")
+    print(f"Wrote {folder}/. Start with simulate.py; `swiftgq {name} --cores 2` draws its figures.")
 
 
 def run(command: str, words: list[str], lists: dict[str, list[str]]) -> None:

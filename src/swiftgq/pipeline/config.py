@@ -161,7 +161,9 @@ def read(file: Path) -> Config:
     """A checked config, as a job reads it: with the sections of the studies that it imported."""
     imported = imported_studies()
     others = packages().keys() - imported.keys()
-    given = {key: value for key, value in json.loads(file.read_bytes()).items() if key not in others}
+    given = {
+        key: value for key, value in json.loads(file.read_bytes()).items() if key not in others
+    }
     return _parse(given, imported.values())
 
 

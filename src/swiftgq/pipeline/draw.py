@@ -98,7 +98,9 @@ def _verdict_files(catalogue: Catalogue, tests: pd.DataFrame, layout: Layout) ->
     return files
 
 
-def _figure_files(figure: Figure, table: pd.DataFrame, layout: Layout, record: str) -> dict[str, bytes]:
+def _figure_files(
+    figure: Figure, table: pd.DataFrame, layout: Layout, record: str
+) -> dict[str, bytes]:
     if figure.kind == "typeset":
         texts = _plot(figure, table, layout.config)
         shown = {suffix: text.encode() for suffix, text in zip(TYPESET, texts, strict=True)}

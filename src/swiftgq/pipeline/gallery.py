@@ -37,7 +37,9 @@ class Gallery:
     def __init__(self, folder: Path, catalogue: Catalogue, *, check_code: bool = True) -> None:
         self.folder, self.catalogue = folder, catalogue
         found = output.records(folder)
-        self.records = {name: found[name] for name in catalogue.figures if "files" in found.get(name, {})}
+        self.records = {
+            name: found[name] for name in catalogue.figures if "files" in found.get(name, {})
+        }
         self.verdicts, self._tests = {}, []
         try:
             verdicts, self._tests = claims.read(folder) if CLAIMS in self.records else ([], [])
@@ -45,7 +47,9 @@ class Gallery:
         except (FileNotFoundError, KeyError):  # they are being replaced, or are of version 0.2
             del self.records[CLAIMS]
         self.obsolete = sorted(found.keys() - self.records.keys())
-        self._stale = {n for n, r in self.records.items() if check_code and not is_of_present_code(r)}
+        self._stale = {
+            n for n, r in self.records.items() if check_code and not is_of_present_code(r)
+        }
 
     def is_outdated(self, name: str) -> bool:
         """Whether a figure or claim is of other code, or a claim of other runs than its figures."""
@@ -110,7 +114,9 @@ class Gallery:
         ]
         preview = self.records[CLAIMS]["settings"]["preview"]
         table = claims.verdict_table(rows, tests_page)
-        return paragraphs([notice if outdated else "", *notices(preview), table, self._links(CLAIMS)])
+        return paragraphs(
+            [notice if outdated else "", *notices(preview), table, self._links(CLAIMS)]
+        )
 
     def claim(self, name: str) -> str:
         """Its verdict and its tests."""

@@ -89,6 +89,7 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
 
 def watch() -> None:
     """Note every file of code that is loaded from now on, by whatever means."""
+    _libraries.clear()
     sys.addaudithook(_audit)
 
 

@@ -44,7 +44,9 @@ def render(folder: Path, *, check_code: bool = True) -> dict[str, bytes]:
         if report.shown or template.parent == Path("studies"):
             others = gallery.figure_sections(name for name in figures if name not in report.shown)
             about = f"All that [the report]({README}) leaves out."
-            supplement = _page("# Supplement", about, *gallery.test_sections(), *others, gallery.leftovers())
+            supplement = _page(
+                "# Supplement", about, *gallery.test_sections(), *others, gallery.leftovers()
+            )
             more = f"[The supplement]({SUPPLEMENT}) has every test, and the other figures."
             return {README: _page(written, more), SUPPLEMENT: supplement}
     verdicts = ["## Which claims hold", gallery.verdict_table("")] if gallery.verdicts else []

@@ -21,7 +21,15 @@ from swiftgq.pipeline.config import check, combine
 from swiftgq.pipeline.imports import use_working_folder
 from swiftgq.pipeline.layout import Layout, Undecided
 from swiftgq.pipeline.progress import Progress
-from swiftgq.pipeline.store import RESULTS, Order, Simulation, Store, cell_key, read_order, write_bytes
+from swiftgq.pipeline.store import (
+    RESULTS,
+    Order,
+    Simulation,
+    Store,
+    cell_key,
+    read_order,
+    write_bytes,
+)
 from swiftgq.study.declarations import Figure, Sweep, Table
 
 BASE_MEGABYTES = 600  # Python, numba and a compilation
@@ -54,6 +62,7 @@ class Plan:
         write_bytes(self._config_file, text.encode())
 
         self._store, self._run_files = cache(Store), cache(self._order)
+        self._pages = cache(partial(pages.render, self.folder))  # as the run begins
         self._first_jobs: dict[Path, Path] = {}  # of each folder of runs
         self._superseded: dict[str, list[Path]] = {}
         self._wanted: set[Figure] = set()
@@ -162,16 +171,19 @@ class Plan:
         return self._in_folder(name for f in figures for name in self._layout.file_names(f))
 
     @_plainly()
-    def page_files(self) -> tuple[list[str], list[str]]:
-        """The folder's pages, and those of them that are not as they would be written now."""
-        rendered = pages.render(self.folder)  # a faulty template stops the run here
+    def page_files(self) -> list[str]:
+        rendered = self._pages()  # a faulty template stops the run here
         if not output.records(self.folder):  # they come with the first figure
-            return [], []
+            return []
         publish.require_ours(self.folder)
-        return self._in_folder(rendered), self._in_folder(pages.outdated(self.folder, rendered))
+        return self._in_folder(rendered)
+
+    @_plainly()
+    def outdated_pages(self) -> list[str]:
+        return self._in_folder(pages.outdated(self.folder, self._pages()))
 
     def unknown_pattern(self) -> str:
-        """Any bare word, and any file in the output folder that is neither a figure's nor a page."""
+        """Any bare word, and any file in the output folder that no rule writes."""
         known = [*self.target_files(self.figures.values()), *self._in_folder(pages.NAMES)]
         files = "|".join(map(re.escape, known))
         return rf"[^/]+|(?!(?:{files})$){re.escape(self.folder.as_posix())}/.+"
@@ -200,27 +212,46 @@ class Plan:
 
     # Jobs
 
-    def _run(self, stage: str, arguments: list[object], modules: Iterable[str], result: str, log: str, threads: int = 1) -> None:
+    def _run(
+        self,
+        stage: str,
+        arguments: list[object],
+        modules: Iterable[str],
+        result: str,
+        log: str,
+        threads: int = 1,
+    ) -> None:
         def compiling(starts: bool) -> None:
             for progress in self._progress:
                 progress.compiling(result, starts)
 
-        if not workers.run(stage, arguments, modules=modules, log=log, threads=threads, compiling=compiling):
+        if not workers.run(
+            stage, arguments, modules=modules, log=log, threads=threads, compiling=compiling
+        ):
             raise WorkflowError("The job failed. If its log does not say why, it was killed.")
 
     def simulate(self, order_file: str, result: str, log: str, threads: int) -> None:
         module = read_order(Path(order_file))["function"].partition(":")[0]
-        self._run("simulate", [order_file], provenance.simulation_modules(module), result, log, threads)
+        self._run(
+            "simulate", [order_file], provenance.simulation_modules(module), result, log, threads
+        )
 
     def make(self, stage: str, name: str, result: str, log: str) -> None:
         """Run the job `tabulate` or `draw`."""
         record_of = self._layout.of_figure if stage == "draw" else self._layout.of_table
-        arguments: list[object] = [self._config_file, result, name, *self._catalogue.studies_for(name)]
+        arguments: list[object] = [
+            self._config_file,
+            result,
+            name,
+            *self._catalogue.studies_for(name),
+        ]
         self._run(stage, arguments, record_of(self._tables[name])["code"], result, log)
 
     def publish(self, name: str) -> None:
         figure = self.figures[name]
-        publish.copy(self._layout.drawn_folder(figure), self.folder, self._layout.file_names(figure))
+        publish.copy(
+            self._layout.drawn_folder(figure), self.folder, self._layout.file_names(figure)
+        )
         for file in self._superseded.get(name, []):
             file.unlink(missing_ok=True)
         self.write_pages()

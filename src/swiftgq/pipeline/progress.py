@@ -81,7 +81,9 @@ class Progress(logging.Filter):
             order = read_order(Path(job.output[0]).with_suffix(".json"))
             seconds = START_SECONDS + order["seconds"]
         if job.rule_msg:  # a target has none: it only names files
-            self._running[job.jobid] = _Job(job.rule_name, job.rule_msg, seconds, time.monotonic(), str(job.output[0]))
+            self._running[job.jobid] = _Job(
+                job.rule_name, job.rule_msg, seconds, time.monotonic(), str(job.output[0])
+            )
             self._show_bar()
 
     def _finish(self, jobid: int) -> None:

@@ -25,6 +25,7 @@ class Provenance(TypedDict, total=False):
     name: str
     settings: dict[str, Any]
     inputs: list[str]
+    options: str  # a digest of the keywords that are declared for its functions
     cells: str  # a digest of the cells and runs of every sweep behind it
     # Of figures:
     table: str  # the digest that names its table
@@ -97,6 +98,7 @@ def _of(table: "Table", config: "Config", cells_of: CellsOf, modules: set[str]) 
         "settings": config.values(["seed", *(study.name for study in studies)]),
         **_origin(modules, files),
         "inputs": list(table.inputs),
+        "options": identity.digest([source.function.options for source in tables]),
         "cells": identity.digest([cells_of(sweep) for sweep in sweeps]),
     }
 
@@ -110,6 +112,7 @@ def of_figure(figure: "Figure", config: "Config", cells_of: CellsOf) -> Provenan
     record = _of(figure, config, cells_of, drawing)
     more = {"picture": _LOOK, "typeset": (), "verdicts": ("studies",)}[figure.kind]
     record["settings"] |= config.values(["preview", *more])
+    record["options"] = identity.digest([record["options"], figure.plot.options])
     record["table"] = identity.digest(of_table(figure, config, cells_of))
     record["default_settings"] = all(config.has_defaults(t.study) for t in figure.lineage())
     record["title"], record["source"] = figure.title, figure.source

@@ -1,7 +1,7 @@
 """A report that people write, as a Jinja template, and whose numbers come from the tables.
 
-Numbers can be read only inside a passage, and a passage is shown only if all that it reads is of the
-runs that it was written for. docs/report.md describes the helpers.
+Numbers can be read only inside a passage, and a passage is shown only if all that it reads is of
+the runs that it was written for. docs/report.md describes the helpers.
 """
 
 import math
@@ -53,7 +53,9 @@ def _matches(value: object, wanted: object) -> bool:
 
 @cache
 def _compiled(source: str, file: str) -> jinja2.Template:
-    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, lstrip_blocks=True, trim_blocks=True)
+    environment = jinja2.Environment(
+        undefined=jinja2.StrictUndefined, lstrip_blocks=True, trim_blocks=True
+    )
     environment.filters |= {
         "number": _number,
         "percent": _percent,
@@ -102,7 +104,9 @@ class Report:
             raise ValueError(f"{name} can be read only inside a passage")
         if doubt := self._doubt(name):
             raise _Unsupported(doubt)
-        settings = self._gallery.records[CLAIMS if name in self._gallery.verdicts else name]["settings"]
+        settings = self._gallery.records[CLAIMS if name in self._gallery.verdicts else name][
+            "settings"
+        ]
         self._seeds.add(settings["seed"])
         if len(self._seeds) > 1:
             raise _Unsupported("its figures have different seeds")
@@ -153,7 +157,9 @@ class Report:
         if self._seeds is None:
             raise ValueError("assume belongs inside a passage")
         if not all(conditions):
-            raise _Unsupported(f"condition {[*map(bool, conditions)].index(False) + 1} of an assume fails")
+            raise _Unsupported(
+                f"condition {[*map(bool, conditions)].index(False) + 1} of an assume fails"
+            )
         return ""
 
     def settings(self, name: str, /) -> dict[str, Any]:

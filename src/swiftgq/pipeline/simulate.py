@@ -16,7 +16,9 @@ from swiftgq.seeds import Seed
 _ABSENT = ("ModuleNotFoundError", "NameNotFound", "NamespaceNotFound", "KeyError")
 
 
-def _save(folder: Path, order: Order, record: Provenance, rows: dict[str, list[Row]], start: float) -> None:
+def _save(
+    folder: Path, order: Order, record: Provenance, rows: dict[str, list[Row]], start: float
+) -> None:
     """Store the rows under an order that lists just them."""
     provenance.require_unchanged(folder.name, record)
     answered = order.copy()

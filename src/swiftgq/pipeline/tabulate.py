@@ -56,7 +56,9 @@ def _compressed(parts: list[pd.DataFrame]) -> np.ndarray:
     with gzip.GzipFile(fileobj=compressed, mode="wb", compresslevel=6, mtime=0) as file:
         # Part by part, since one frame would turn whole numbers into floats where any are absent.
         for i, part in enumerate(parts or [pd.DataFrame()]):
-            lists = {name: [json.dumps(x.tolist()) for x in part[name]] for name in _arrays_in(part)}
+            lists = {
+                name: [json.dumps(x.tolist()) for x in part[name]] for name in _arrays_in(part)
+            }
             file.write(as_csv(part.assign(**lists).reindex(columns=columns), None, header=not i))
     return np.frombuffer(compressed.getvalue(), np.uint8)
 

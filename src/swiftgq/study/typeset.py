@@ -75,14 +75,10 @@ def texts(
 
 
 def _with_interval(row: pd.Series, name: str) -> str:
-    """−131 (−134 to −128), with the digits that it takes to tell the three apart."""
-    centre, low, high = values = row[name], row[f"{name}_low"], row[f"{name}_high"]
+    centre, low, high = row[name], row[f"{name}_low"], row[f"{name}_high"]
     if not math.isfinite(high - low):
         return format_number(centre, 3)
-    digits = 3
-    while digits < 6 and len({format_number(x, digits) for x in values}) < len(set(values)):
-        digits += 1
-    return "{} ({} to {})".format(*(format_number(x, digits) for x in values))
+    return text.format_interval(centre, low, high, 3)
 
 
 def score_table(table: pd.DataFrame, view: dict[str, Any], preview: bool) -> list[str]:

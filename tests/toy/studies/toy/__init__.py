@@ -47,5 +47,11 @@ scores = figure("toy_scores", everything, finding=".tables:finding")
 figure("toy_selected", selected)
 figure("toy_shifted", shifted)
 study.claim(
-    "T1", "Scores are positive", ".claims:positive", inputs={"runs": everything}, figure=scores
+    "T1",
+    "Scores are positive",
+    ".claims:positive",
+    inputs={"runs": everything},
+    figure=scores,
+    where="In every run.",
+    outcomes={"least": "holds", "mean": "inconclusive"},
 )

@@ -1,6 +1,9 @@
-from swiftgq.verdicts import Claim, estimate, judge
+from swiftgq.verdicts import Test
 
 
-def positive(runs, settings):
-    finding = judge(runs.groupby("run")["score"].mean(), least_runs=3)
-    return Claim(finding, estimate(finding), "score", 0, settings.runs, "Positive.", "As shown.")
+def positive(runs):
+    by_run = runs.groupby("run")["score"].mean()
+    return [
+        Test("least", "The worst run", unit="score", exact=runs["score"].min()),
+        Test("mean", "The mean", unit="score", gains=by_run, in_scope=False),
+    ]
