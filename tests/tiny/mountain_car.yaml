@@ -8,7 +8,7 @@ mountain_car:
   dynamic_sigmas: [0.3, 0.7]
   claims: {runs: 4, dynamic_sigmas: [0.5], schedule_runs: 2}
   near_instability: {runs: 2, dynamic_sigmas: [0.9]}
-  robustness: {runs: 2, dynamic_sigmas: [0.5], alphas: [0.002], step_size_ratios: [0.25], exploration_rates: [0.01]}
+  large_alpha: {runs: 4, sigma_0_runs: 2}
   assumptions:
     runs: 2
     dynamic_sigmas: [0.5]

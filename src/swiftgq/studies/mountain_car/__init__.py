@@ -1,138 +1,114 @@
 """Control by GQ(σ,λ) on Mountain Car (arXiv:1909.02877). See docs/mountain-car.md."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from swiftgq.studies.mountain_car.settings import QUICK, Settings
+from swiftgq.studies.mountain_car.settings import QUICK, LargeAlpha, NearInstability, Settings
 from swiftgq.study import Cell, Cost, Rows, Study, listed, vary
 
 study = Study(Settings, quick=QUICK)
-_GROWING = ("alpha", "step_size_ratio", "exploration_rate")
 
 
-def _cost(cell: Cell) -> Cost:
+def _cost(cell: Cell, runs: int = 1) -> Cost:
     steps = min(200 if cell["tiles"] == "exact" else 700, cell["step_limit"]) * cell["episodes"]
-    return Cost(2e-4 + 7e-8 * steps, 1e-3 * cell["n_features"], 2 * cell["episodes"])
+    return Cost(runs * (3e-4 + 7e-8 * steps), 1e-3 * cell["n_features"], 2 * cell["episodes"])
 
 
-def _cells(s: Settings, base: Cell, sigmas: list[float], **grids: Iterable[Any]) -> list[Cell]:
-    """Every combination of the grids, with σ last. What `base` leaves out is as usual."""
-    shared = ("episodes", "step_limit", "gamma", "lambda_", "exploration_rate")
+def _cells(s: Settings, sigmas: list[float], **grids: Iterable[Any]) -> list[Cell]:
+    """Every combination of the grids, with σ last. What they leave out is as usual."""
+    shared = "episodes", "step_limit", "gamma", "lambda_", "exploration_rate"
     usual = {name: getattr(s, name) for name in shared}
     usual |= {"n_features": s.figure_n_features, "tiles": "exact", "schedule": False}
     return [
         cell | {"sigma_spread": s.sigma_spread if 0 < cell["sigma"] < 1 else 0.0}
-        for cell in vary(usual | base, **grids, sigma=sigmas)
+        for cell in vary(usual, **grids, sigma=sigmas)
     ]
+
+
+def _at(s: Settings, setting: LargeAlpha | NearInstability, sigmas: list[float]) -> list[Cell]:
+    return _cells(s, sigmas, alpha=[setting.alpha], step_size_ratio=[setting.step_size_ratio])
+
+
+def _tuned(s: Settings, ratios: Rows, sigmas: list[float], **grids: Iterable[Any]) -> list[Cell]:
+    """The cells of each row's α and p, at the η that was selected for them."""
+    keys = "alpha", "n_features", "step_size_ratio"
+    selected = ({key: [row[key]] for key in keys} for row in ratios)
+    return [cell for setting in selected for cell in _cells(s, sigmas, **setting | grids)]
+
+
+def _of_figures(s: Settings, ratios: Rows) -> Rows:
+    return [row for row in ratios if row["n_features"] == s.figure_n_features]
+
+
+def _of_table(s: Settings, ratios: Rows) -> Rows:
+    return [row for row in ratios if row["n_features"] in s.n_features]
 
 
 def _with_ends(dynamic_sigmas: list[float]) -> list[float]:
     return [0.0, *dynamic_sigmas, 1.0]
 
 
-def _tuned(s: Settings, ratios: Rows, sigmas: list[float], **grids: Iterable[Any]) -> list[Cell]:
-    """The cells of each α and p, at the η that was selected for them."""
-    bases = (
-        {key: row[key] for key in ("alpha", "n_features", "step_size_ratio")} for row in ratios
-    )
-    return [cell for base in bases for cell in _cells(s, base, sigmas, **grids)]
+def _pairs(runs: int) -> int:
+    return math.ceil(runs / 2)
 
 
-_sweep = partial(study.sweep, ".simulate:run", cost=_cost)
-
-
-def _choose_ratios(name: str, sizes: Callable[[Settings], list[int]]) -> Any:
-    def cells(s: Settings) -> list[Cell]:
-        sigmas, ratios = s.tuning_sigmas, s.step_size_ratios
-        return _cells(s, {}, sigmas, alpha=s.alphas, n_features=sizes(s), step_size_ratio=ratios)
-
-    return study.choice(
-        name,
-        table=".tables:choose_ratios",
-        inputs={"runs": _sweep(cells, runs=lambda s: s.tuning_runs, tuning=True)},
-        guess=lambda s: vary({"step_size_ratio": 1.0}, alpha=s.alphas, n_features=sizes(s)),
-    )
-
-
-figure_ratios = _choose_ratios("choose_figure_ratios", lambda s: [s.figure_n_features])
-table_ratios = _choose_ratios("choose_table_ratios", lambda s: s.n_features)
-_as_in_figures = partial(_sweep, after={"ratios": figure_ratios})
-_as_in_table = partial(_sweep, after={"ratios": table_ratios})
-
-curve_runs = _as_in_figures(
-    lambda s, ratios: _tuned(s, ratios, _with_ends([s.figure_sigma])), runs=lambda s: s.runs
+@study.tune(
+    "choose_ratios",
+    ".simulate:run",
+    over="step_size_ratio",
+    by=["alpha", "n_features"],
+    maximise="score",
+    cost=_cost,
 )
-claim_runs = _as_in_figures(
-    lambda s, ratios: _tuned(s, ratios, _with_ends(s.claims.dynamic_sigmas)),
-    runs=lambda s: s.claims.runs,
-)
-grid_runs = _as_in_figures(
-    lambda s, ratios: _tuned(s, ratios, s.dynamic_sigmas), runs=lambda s: s.runs
-)
-schedule_runs = _as_in_figures(
-    lambda s, ratios: _tuned(s, ratios, [0.5], schedule=[True]),
-    runs=lambda s: s.claims.schedule_runs,
-)
-size_runs = _as_in_figures(
-    lambda s, ratios: _tuned(
-        s, ratios[:1], _with_ends([s.figure_sigma]), n_features=s.assumptions.n_features
+def tuning(s: Settings) -> list[Cell]:
+    sizes, ratios = sorted({s.figure_n_features, *s.n_features}), s.step_size_ratios
+    return _cells(s, s.tuning_sigmas, alpha=s.alphas, n_features=sizes, step_size_ratio=ratios)
+
+
+singles = partial(study.sweep, ".simulate:run", cost=_cost)
+twins = partial(study.sweep, ".simulate:run_twins", cost=partial(_cost, runs=2))
+TUNED = {"ratios": tuning.best}
+
+# The runs that decide G4 and G5
+
+
+@twins(runs=lambda s: _pairs(s.claims.runs), after=TUNED)
+def judged_runs(s: Settings, ratios: Rows) -> list[Cell]:
+    return _tuned(s, _of_figures(s, ratios), _with_ends(s.claims.dynamic_sigmas))
+
+
+large_alpha_runs = {
+    "large_alpha": twins(
+        lambda s: _at(s, s.large_alpha, [s.large_alpha.sigma, 1.0]),
+        runs=lambda s: _pairs(s.large_alpha.runs),
     ),
-    runs=lambda s: s.runs,
-)
-case_runs = {
-    "dynamic": _as_in_table(
-        lambda s, ratios: _tuned(s, ratios, s.dynamic_sigmas), runs=lambda s: s.runs
-    ),
-    "ends": _as_in_table(
-        lambda s, ratios: _tuned(s, ratios, _with_ends([])), runs=lambda s: s.runs * s.repeats
+    "large_alpha_sigma_0": twins(
+        lambda s: _at(s, s.large_alpha, [0.0]), runs=lambda s: _pairs(s.large_alpha.sigma_0_runs)
     ),
 }
-unstable_runs = _sweep(
-    lambda s: _cells(
-        s,
-        s.near_instability.model_dump(include={"alpha", "step_size_ratio"}),
-        _with_ends(s.near_instability.dynamic_sigmas),
-    ),
+unstable_runs = singles(
+    lambda s: _at(s, s.near_instability, _with_ends(s.near_instability.dynamic_sigmas)),
     runs=lambda s: s.near_instability.runs,
 )
 
-
-def _growing(name: str) -> Any:
-    """One setting over its grid in `robustness`, with the other two at their least."""
-
-    def cells(s: Settings) -> list[Cell]:
-        grids = {key: getattr(s.robustness, f"{key}s") for key in _GROWING}
-        least = {key: values[0] for key, values in grids.items()}
-        return _cells(s, least, _with_ends(s.robustness.dynamic_sigmas), **{name: grids[name]})
-
-    return _sweep(cells, runs=lambda s: s.robustness.runs)
+# Figure 4
 
 
-def _assuming(grids: Callable[[Any], dict[str, Any]]) -> Any:
-    """Departures from the figures' setting at the smallest α, from the section `assumptions`."""
-    return _as_in_figures(
-        lambda s, ratios: _tuned(
-            s, ratios[:1], _with_ends(s.assumptions.dynamic_sigmas), **grids(s.assumptions)
-        ),
-        runs=lambda s: s.assumptions.runs,
-    )
+@singles(after=TUNED)
+def curve_runs(s: Settings, ratios: Rows) -> list[Cell]:
+    return _tuned(s, _of_figures(s, ratios), _with_ends([s.figure_sigma]))
 
 
-_ASSUMPTIONS: dict[str, Callable[[Any], dict[str, Any]]] = {
-    "step_sizes": lambda a: {"alpha": a.alphas, "step_size_ratio": a.step_size_ratios},
-    "n_features": lambda a: {"n_features": a.n_features},
-    "hashed": lambda a: {"tiles": ["hashed"], "n_features": a.hashed_n_features},
-    "collision_table": lambda a: {"tiles": ["collision_table"], "n_features": a.hashed_n_features},
-    "exploration": lambda a: {"exploration_rate": a.exploration_rates},
-}
+@singles(after=TUNED)
+def grid_runs(s: Settings, ratios: Rows) -> list[Cell]:
+    return _tuned(s, _of_figures(s, ratios), _with_ends(s.dynamic_sigmas))
 
 
-def _method(s: Settings) -> str:
-    return (
-        f"Runs last {s.episodes} episodes, with p = {s.figure_n_features} and exploration rate "
-        f"{s.exploration_rate:g}; η was selected on {s.tuning_runs} other runs."
-    )
+@singles(runs=lambda s: s.claims.schedule_runs, after=TUNED)
+def schedule_runs(s: Settings, ratios: Rows) -> list[Cell]:
+    return _tuned(s, _of_figures(s, ratios), [0.5], schedule=[True])
 
 
 returns = study.figure(
@@ -140,100 +116,140 @@ returns = study.figure(
     title="Mountain Car: return",
     source="GQ(σ,λ), Figure 4",
     caption=lambda s: (
-        f"Above, our version of the paper's figure: the mean return of {s.runs} runs by episode, "
-        f"at α = {listed(s.alphas)}. Below, the mean over all episodes by σ: each dynamic σ on "
-        f"{s.runs} runs, whose grey dots scatter with the noise of so few, and the σ that decide "
-        f"the verdict on {s.claims.runs:,}. {_method(s)}"
+        f"Above, the paper's figure: the mean return of {s.runs} runs by episode, at "
+        f"α = {listed(s.alphas)}. Below, ours: the mean over all {s.episodes} episodes, by σ."
     ),
     table=".tables:returns",
     plot=".plots:returns",
     inputs={
         "curves": curve_runs,
-        "judged": claim_runs,
         "grid": grid_runs,
         "schedule": schedule_runs,
-        "ratios": figure_ratios,
+        "judged": judged_runs,
+        **large_alpha_runs,
+        "near_instability": unstable_runs,
+        **TUNED,
     },
 )
+study.claim(
+    "G4",
+    "An intermediate σ has the best Mountain Car return",
+    ".claims:best_return",
+    inputs={"plotted": judged_runs, **large_alpha_runs, "near_instability": unstable_runs},
+    figure=returns,
+    where="Not at the two step sizes that the paper plots, but at its larger α = 0.01 a σ near 0.8 "
+    "wins: narrowly with a small second step size, and by far with a large one.",
+    outcomes={"plotted": "fails", "large_alpha": "holds", "near_instability": "holds"},
+)
+
+# Figure 5
+
+
+@twins(runs=lambda s: _pairs(s.claims.runs), after=TUNED)
+def variance_runs(s: Settings, ratios: Rows) -> list[Cell]:
+    return _tuned(s, _of_figures(s, ratios), _with_ends([s.figure_sigma]))
+
+
+@twins(runs=lambda s: _pairs(s.runs), after=TUNED)
+def size_runs(s: Settings, ratios: Rows) -> list[Cell]:
+    sigmas, sizes = _with_ends([s.figure_sigma]), s.assumptions.n_features
+    return _tuned(s, _of_figures(s, ratios)[:1], sigmas, n_features=sizes)
+
+
 variance = study.figure(
     "mountain_car_variance",
     title="Mountain Car: variance of the return",
     source="GQ(σ,λ), Figure 5",
     caption=lambda s: (
-        f"Above, our version of the paper's figure: the variance of the return across {s.runs} "
-        f"runs, by episode, and its mean over episodes by p. Below, on {s.claims.runs:,} runs: "
-        "that mean by σ, the share of runs that stall (an episode reaches the step limit after the "
-        f"first quarter), and the variance of the other runs after the first quarter. {_method(s)}"
+        f"Above, the paper's figure: the variance of the return across {s.claims.runs:,} runs, by "
+        "episode. Below, ours: its mean over episodes, by σ and by the number of features."
     ),
     table=".tables:variance",
     plot=".plots:variance",
     inputs={
-        "curves": curve_runs,
-        "judged": claim_runs,
+        "curves": variance_runs,
+        "judged": judged_runs,
+        **large_alpha_runs,
         "sizes": size_runs,
-        "ratios": figure_ratios,
+        **TUNED,
     },
 )
+study.claim(
+    "G5",
+    "An intermediate σ has the least variance on Mountain Car",
+    ".claims:least_variance",
+    inputs={"plotted": judged_runs, **large_alpha_runs},
+    figure=variance,
+    where="Not at the two step sizes of the paper's Figure 4, but at its larger α = 0.01, σ = 0.8 "
+    "varies less than both ends.",
+    outcomes={"plotted": "fails", "large_alpha": "holds"},
+)
+
+# Tables 1 and 2
+
+case_runs = {
+    "dynamic": singles(
+        lambda s, ratios: _tuned(s, _of_table(s, ratios), s.dynamic_sigmas), after=TUNED
+    ),
+    "ends": singles(
+        lambda s, ratios: _tuned(s, _of_table(s, ratios), [0.0, 1.0]),
+        runs=lambda s: s.runs * s.repeats,
+        after=TUNED,
+    ),
+}
 case_shares = study.figure(
     "case_statistics",
     title="Mountain Car: how often an intermediate σ beats both ends",
     source="GQ(σ,λ), Tables 1 and 2",
     caption=lambda s: (
-        f"The share of {len(s.dynamic_sigmas)} dynamic σ whose mean return over "
-        f"{s.runs} runs is above that of both σ = 0 and σ = 1 (case I), of one (II) "
-        "or of neither (III), beside the paper's shares and what such a table shows on average."
+        f"The share of {len(s.dynamic_sigmas)} dynamic σ whose mean return over {s.runs} runs is "
+        "above that of both σ = 0 and σ = 1 (case I), of one (II) or of neither (III)."
     ),
     table=".cases:table",
-    plot=".case_table:typeset",
+    plot=".cases:typeset",
     typeset=True,
-    inputs=case_runs | {"ratios": table_ratios},
+    inputs=case_runs | TUNED,
 )
-study.figure(
-    "mountain_car_robustness",
-    title="Mountain Car: σ as learning nears instability",
-    source="Beyond the GQ(σ,λ) paper",
-    caption=lambda s: (
-        "Mean return and the share of diverged runs by σ, as α, η and the exploration rate grow "
-        f"one at a time ({s.robustness.runs} runs), and with α and η both large "
-        f"({s.near_instability.runs} runs of a setting fixed in advance)."
-    ),
-    table=".tables:by_group",
-    plot=".other_settings:robustness",
-    finding=".claims:robustness",
-    inputs={name: _growing(name) for name in _GROWING} | {"near_instability": unstable_runs},
+study.claim(
+    "G6",
+    "Most often, an intermediate σ beats both ends",
+    ".claims:case_one",
+    inputs=case_runs,
+    figure=case_shares,
+    where="Not over the settings of the paper's table: an intermediate σ more often beats one end "
+    "or neither.",
+    outcomes={"overall": "fails"},
 )
+
+# Beyond the paper
+
+
+def _varying(s: Settings, ratios: Rows, group: str) -> list[Cell]:
+    """Departures from the figures' setting at the smallest α."""
+    a = s.assumptions
+    grids: dict[str, dict[str, Any]] = {
+        "step_sizes": {"alpha": a.alphas, "step_size_ratio": a.step_size_ratios},
+        "n_features": {"n_features": a.n_features},
+        "hashed": {"tiles": ["hashed"], "n_features": a.hashed_n_features},
+        "exploration": {"exploration_rate": a.exploration_rates},
+    }
+    return _tuned(s, _of_figures(s, ratios)[:1], _with_ends(a.dynamic_sigmas), **grids[group])
+
+
 study.figure(
     "mountain_car_assumptions",
     title="Mountain Car: the effect of σ under other settings",
     source="Beyond the GQ(σ,λ) paper",
     caption=lambda s: (
-        "Mean return over the paper's ranges of α and η, three ways to fit tiles into p features, "
-        f"and the exploration rate, from {s.assumptions.runs} runs each: enough for large effects "
-        f"only. Whatever is not varied is as in the return figure at α = {s.alphas[0]:g}."
+        "Mean return over the paper's ranges of α, η and p, with hashed tiles, and by the "
+        f"exploration rate. Each point has {s.assumptions.runs} runs: enough for large effects only."
     ),
-    table=".tables:by_group",
-    plot=".other_settings:assumptions",
-    inputs={name: _assuming(grids) for name, grids in _ASSUMPTIONS.items()},
-)
-
-study.claim(
-    "G4",
-    "An intermediate σ has the best Mountain Car return",
-    ".claims:best_return",
-    inputs={"runs": claim_runs, "unstable": unstable_runs},
-    figure=returns,
-)
-study.claim(
-    "G5",
-    "Dynamic σ has the least variance",
-    ".claims:least_variance",
-    inputs={"runs": claim_runs, "sizes": size_runs},
-    figure=variance,
-)
-study.claim(
-    "G6",
-    "Beating both ends is the most frequent case",
-    ".claims:case_one",
-    inputs=case_runs,
-    figure=case_shares,
+    table=".tables:mean_returns",
+    plot=".plots:assumptions",
+    inputs={
+        group: singles(
+            partial(_varying, group=group), runs=lambda s: s.assumptions.runs, after=TUNED
+        )
+        for group in ("step_sizes", "n_features", "hashed", "exploration")
+    },
 )

@@ -4,16 +4,16 @@ A dynamic σ is case I if its mean return is strictly above those of both σ = 0
 is above one, and III if above neither.
 """
 
-from typing import Any
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from swiftgq.stats import by_cell, columns, counts, mean_interval
+from swiftgq.study.typeset import texts
 
 NAMES = ("case_i", "case_ii", "case_iii")
-PERMUTATIONS = 20_000
-PAPER_SIGMAS = 51
+PAPER_SIGMAS = 49
 PAPER = {  # by (α, p), in percent
     (0.001, 512): (69.8, 14.1, 16.1),
     (0.001, 1024): (20.4, 36.7, 42.9),
@@ -51,48 +51,64 @@ def repeated(dynamic: np.ndarray, ends: np.ndarray) -> np.ndarray:
     return weight * np.stack(found, axis=-1)
 
 
-def chance(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Case I's share by (setting, permutation), with each setting's σ labels shuffled."""
-    shuffled = (rng.permuted(np.tile(setting, (PERMUTATIONS, 1)), axis=1) for setting in scores)
-    return np.stack([shares(setting[:, 2:], setting[:, :2])[0] for setting in shuffled])
+def p_value(case_i: float, n_sigmas: int, n_settings: int) -> float:
+    """How often case I would reach this percentage, as rounded to a tenth, if σ had no effect.
+
+    Then all orders of a setting's scores are alike, and k of the dynamic σ lie above both ends with
+    a chance that is proportional to n_sigmas + 1 − k.
+    """
+    one = np.arange(n_sigmas + 1, 0, -1)
+    chances = reduce(np.convolve, [one / one.sum()] * n_settings)
+    return float(chances[np.linspace(0, 100, len(chances)) >= case_i - 0.05].sum())
 
 
-def paper_chance(rng: np.random.Generator) -> np.ndarray:
-    """The paper's scores are not published, but without ties only their ranks matter."""
-    return chance(np.tile(np.arange(PAPER_SIGMAS), (len(PAPER), 1)), rng)
-
-
-def p_value(null: np.ndarray, observed: float) -> float:
-    """How often chance reaches the observed share, which may have been rounded to a tenth."""
-    return float((1 + (null >= observed - 0.05).sum()) / (1 + len(null)))
-
-
-def _against_chance(prefix: str, observed: Any, null: np.ndarray) -> dict[str, Any]:
-    found = dict(zip(NAMES, observed, strict=True)) | {"p_value": p_value(null, observed[0])}
-    found |= columns("chance", np.array([null.mean(), *np.quantile(null, [0.025, 0.975])]))
-    return {prefix + name: value for name, value in found.items()}
-
-
-def table(
-    dynamic: pd.DataFrame, ends: pd.DataFrame, ratios: pd.DataFrame, seed: int
-) -> pd.DataFrame:
+def table(dynamic: pd.DataFrame, ends: pd.DataFrame, ratios: pd.DataFrame) -> pd.DataFrame:
     """A row for each α and p, and then the overall row."""
-    rng, (inner, outer) = np.random.default_rng(seed), means(dynamic, ends)
+    inner, outer = means(dynamic, ends)
     once, on_average = shares(inner, outer[0]), repeated(inner, outer)
-    null, paper_null = chance(np.hstack([outer[0], inner]), rng), paper_chance(rng)
     runs = pd.concat([dynamic, ends[ends["run"].isin(dynamic["run"])]])
 
-    def row(
-        chosen: slice, runs: pd.DataFrame, paper: Any, paper_null: np.ndarray
-    ) -> dict[str, Any]:
-        found = _against_chance("", once[:, chosen].mean(1), null[chosen].mean(0)) | counts(runs)
+    def row(chosen: list[int], runs: pd.DataFrame) -> dict[str, float]:
+        found = dict(zip(NAMES, once[:, chosen].mean(1), strict=True)) | counts(runs)
+        found["p_value"] = p_value(found["case_i"], inner.shape[1], len(chosen))
         for name, repeats in zip(NAMES, on_average[:, chosen].mean(1), strict=True):
             found |= columns(f"average_{name}", np.clip(mean_interval(repeats), 0, 100))
-        return found | (_against_chance("paper_", paper, paper_null) if paper else {})
+        return found
 
-    rows = [
-        row(slice(i, i + 1), group, PAPER.get(setting), paper_null[0])
-        for i, (setting, group) in enumerate(runs.groupby(["alpha", "n_features"]))
+    def paper(printed: tuple[float, ...], n_settings: int) -> dict[str, float]:
+        found = {f"paper_{name}": share for name, share in zip(NAMES, printed, strict=True)}
+        return found | {"paper_p_value": p_value(printed[0], PAPER_SIGMAS, n_settings)}
+
+    keys, rows = ["alpha", "n_features"], []
+    for i, (setting, group) in enumerate(runs.groupby(keys, sort=False)):
+        printed = paper(PAPER[setting], 1) if setting in PAPER else {}
+        rows.append(dict(zip(keys, setting, strict=True)) | row([i], group) | printed)
+    rows.append(row(list(range(len(rows))), runs) | paper(PAPER_OVERALL, len(PAPER)))
+    selected = ratios[[*keys, "step_size_ratio"]].assign(ratio_at_edge=ratios["at_edge"])
+    return selected.astype({"n_features": float}).merge(pd.DataFrame(rows), how="right", on=keys)
+
+
+def typeset(table: pd.DataFrame, preview: bool) -> list[str]:
+    def three(row: pd.Series, prefix: str) -> str:
+        found = row[[prefix + name for name in NAMES]]
+        return "" if found.isna().any() else " / ".join(f"{share:.1f}" for share in found)
+
+    def line(row: pd.Series) -> dict[str, str]:
+        setting = {"α": "all", "p": "all", "Our η": ""}
+        if pd.notna(row["alpha"]):
+            ratio = f"{row['step_size_ratio']:.2g}" + ("*" if row["ratio_at_edge"] else "")
+            setting = {"α": f"{row['alpha']:g}", "p": f"{row['n_features']:g}", "Our η": ratio}
+        return setting | {
+            "Paper": three(row, "paper_"),
+            "Ours": three(row, ""),
+            "Ours, on average": three(row, "average_"),
+        }
+
+    overall = table.iloc[-1]
+    notes = [
+        "Percent of the dynamic σ in cases I / II / III. The rows are the paper's Table 2, and the "
+        "last is its Table 1. The average repeats σ = 0 and σ = 1 on fresh runs. * marks an η at "
+        f"the edge of its grid. {overall['diverged_runs']} of {overall['runs']:,} runs diverged."
     ]
-    rows.append(row(slice(None), runs, PAPER_OVERALL, paper_null.mean(0)))
-    return pd.concat([ratios, pd.DataFrame(rows)], axis=1)
+    lines = pd.DataFrame(line(row) for _, row in table.iterrows())
+    return texts(lines, "Mountain Car: cases", notes, preview)

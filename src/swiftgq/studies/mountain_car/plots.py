@@ -1,4 +1,4 @@
-"""The paper's two Mountain Car figures."""
+"""The Mountain Car figures."""
 
 from typing import Any
 
@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from swiftgq.style import (
-    GREEN,
     GREY,
+    INTERVAL,
     PURPLE,
     SIGMA,
     curve,
@@ -19,7 +19,26 @@ from swiftgq.style import (
     swept,
 )
 
-_MARKERS = "os^Dv"  # by α
+_LEGEND: dict[str, Any] = {"loc": "outside lower center", "ncols": 5}
+
+
+def _groups(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return {str(name): rows for name, rows in table.groupby("group")}
+
+
+def _setting(rows: pd.DataFrame) -> str:
+    first = rows.iloc[0]
+    edge = " (grid's edge)" if first["ratio_at_edge"] else ""
+    return f"α = {first['alpha']:g}, η = {power(first['step_size_ratio'])}{edge}"
+
+
+def _paper_above_ours(above: int, below: int, ours: str) -> tuple[Figure, list[Axes], list[Axes]]:
+    figure = Figure((2.5 * max(above + 1, below), 6.4), layout="constrained")
+    upper, lower = figure.subfigures(2, 1, squeeze=False, hspace=0.06)[:, 0]
+    upper.suptitle("The paper's figure", weight="bold", x=0.01, ha="left")
+    lower.suptitle(f"Our additions: {ours}", weight="bold", x=0.01, ha="left")
+    first = upper.subplots(1, above, squeeze=False, sharey=True)[0]
+    return figure, list(first), list(lower.subplots(1, below, squeeze=False)[0])
 
 
 def _by_episode(axes: Axes, rows: pd.DataFrame, column: str) -> None:
@@ -27,103 +46,122 @@ def _by_episode(axes: Axes, rows: pd.DataFrame, column: str) -> None:
         curve(axes, of_sigma, "episode", column, **sigma_style(sigma))
 
 
-def _describe(axes: Axes, rows: pd.DataFrame) -> None:
-    first = rows.iloc[0]
-    edge = " (grid's edge)" if first["ratio_at_edge"] else ""
-    title = f"α = {first['alpha']:g}, η = {power(first['step_size_ratio'])}{edge}"
-    axes.set(xlabel="Episode", title=title)
-
-
-def _points(axes: Axes, rows: pd.DataFrame, column: str, shift: float = 0, **style: Any) -> None:
+def _by_sigma(axes: Axes, rows: pd.DataFrame, column: str) -> None:
     """Means with their intervals, each in the colour of its σ."""
     for _, row in rows.iterrows():
-        bars = [[row[column] - row[f"{column}_low"]], [row[f"{column}_high"] - row[column]]]
-        marks = {"marker": "x"} if row["diverged_runs"] else {}
-        options: dict[str, Any] = (
-            {"color": sigma_style(row["sigma"])["color"], "zorder": 3} | style | marks
-        )
-        axes.errorbar(row["sigma"] + shift, row[column], bars, capsize=2, **options)
-    axes.set(xlabel=SIGMA, xlim=(-0.08, 1.08))
+        colour, mark = sigma_style(row["sigma"])["color"], "x" if row["diverged_runs"] else "o"
+        axes.vlines(row["sigma"], row[f"{column}_low"], row[f"{column}_high"], colour, zorder=3)
+        axes.plot(row["sigma"], row[column], mark, color=colour, markeredgewidth=1, zorder=3)
+    title = f"{_setting(rows)}\n{rows['runs'].max():,} runs"
+    axes.set(xlabel=SIGMA, xlim=(-0.08, 1.08), title=title)
 
 
-def _return_by_sigma(axes: Axes, groups: dict[str, pd.DataFrame]) -> None:
-    grid, judged, schedule = groups["grid"], groups["judged"], groups["schedule"].iloc[0]
-    label = f"each dynamic σ,\n{grid['runs'].iloc[0]} runs"
-    axes.plot(grid["sigma"], grid["return"], ".", color=GREY, alpha=0.4, mew=0, label=label)
-    _points(axes, judged, "return", marker="o")
-    axes.plot([], "o", color=GREEN, label=f"σ fixed in advance,\n{judged['runs'].iloc[0]:,} runs")
-    label = f"σ rising in a run,\n{schedule['runs']} runs"
-    axes.axhline(schedule["return"], color=PURPLE, linestyle=":", label=label)
-    if pd.notna(schedule["return_low"]):
-        axes.axhspan(schedule["return_low"], schedule["return_high"], color=PURPLE, alpha=0.1, lw=0)
+def _without_sigma_0(axes: Axes, rows: pd.DataFrame, column: str) -> None:
+    """σ = 0 is given in words, since it would flatten the difference between the others."""
+    zero = rows[rows["sigma"] == 0].iloc[0]
+    _by_sigma(axes, rows[rows["sigma"] > 0], column)
+    words = f"σ = 0, off this scale:\n{zero[column]:,.0f} ({zero['runs']} runs)".replace("-", "−")
+    colour = sigma_style(0)["color"]
+    axes.text(0.04, 0.5, words, transform=axes.transAxes, size="small", color=colour)
+
+
+def _few_runs(axes: Axes, grid: pd.DataFrame) -> None:
+    """Every σ on the paper's number of runs, and the best of the dynamic ones."""
+    dynamic = grid[grid["sigma"].between(0, 1, inclusive="neither")]
+    best, label = dynamic.nlargest(1, "return"), f"each σ on {grid['runs'].iloc[0]} runs"
+    axes.plot(grid["sigma"], grid["return"], ".", color=GREY, alpha=0.5, mew=0, label=label)
+    ring: dict[str, Any] = {"mfc": "none", "mec": "black", "mew": 0.8, "markersize": 7}
+    axes.plot(best["sigma"], best["return"], "o", label=f"best of those {len(dynamic)}", **ring)
 
 
 def returns(table: pd.DataFrame) -> Figure:
-    figure, grid = panels(2, table["alpha"].nunique(), width=5, height=3.1)
-    for (whole, overall), (_, rows) in zip(grid.T, table.groupby("alpha"), strict=True):
-        groups = {str(name): group for name, group in rows.groupby("group")}
-        curves = groups["curve"]
+    groups = _groups(table)
+    by_alpha = groups["curve"].groupby("alpha")
+    figure, above, below = _paper_above_ours(
+        len(by_alpha), len(by_alpha) + 2, "the mean over all episodes"
+    )
+    for whole, overall, (alpha, curves) in zip(above, below, by_alpha, strict=False):
         _by_episode(whole, curves, "return")
-        _describe(whole, curves)
+        whole.set(xlabel="Episode", title=f"{_setting(curves)}, {curves['runs'].iloc[0]} runs")
         late = whole.inset_axes((0.36, 0.14, 0.62, 0.55))
         _by_episode(late, curves[curves["episode"] > curves["episode"].max() / 4], "return")
         late.set_title("Later episodes, enlarged", size="small")
         late.tick_params(labelsize="small")
-        _return_by_sigma(overall, groups)
-    for axes, label in zip(grid[:, 0], ("Return", "Mean return over all episodes"), strict=True):
-        axes.set_ylabel(label)
-    for axes in grid[:, -1]:
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), labelspacing=1)
-    footnote(figure, _note(table, "mean"))
+
+        here = _groups(table[table["alpha"] == alpha])
+        _by_sigma(overall, here["judged"], "return")
+        _few_runs(overall, here["grid"])
+        schedule = here["schedule"].iloc[0]
+        label = f"σ rising within a run ({schedule['runs']} runs)"
+        overall.axhline(schedule["return"], color=PURPLE, linestyle=":", label=label)
+    _without_sigma_0(below[-2], groups["large_alpha"], "return")
+    _by_sigma(below[-1], groups["near_instability"], "return")
+    above[0].set_ylabel("Return")
+    above[-1].legend(loc="upper left", bbox_to_anchor=(1, 1))
+    below[0].set_ylabel("Mean return")
+    below[0].figure.legend(*below[0].get_legend_handles_labels(), **_LEGEND)
+    footnote(figure, "bands and bars: 95% intervals; × some runs diverged")
     return figure
 
 
-def _note(table: pd.DataFrame, what: str) -> str:
-    diverged = "; × some runs diverged" if table["diverged_runs"].any() else ""
-    return (
-        f"curves: {what} of {table['runs'].iloc[0]} runs in bins of episodes, at "
-        f"p = {table['n_features'].iloc[0]}; bands and bars: 95% intervals{diverged}"
-    )
-
-
-def _variance_by_sigma(row: list[Axes], judged: pd.DataFrame) -> None:
-    measures = {
-        "variance": ("All runs and episodes", "Variance of the return"),
-        "stalled_percent": ("The chance of a late stall", "Runs that stall (%)"),
-        "later_variance": ("Later episodes, without those runs", "Variance of the return"),
-    }
-    by_alpha = judged.groupby("alpha")
-    for axes, (column, (title, label)) in zip(row, measures.items(), strict=True):
-        for i, (alpha, rows) in enumerate(by_alpha):
-            marks: dict[str, Any] = {"marker": _MARKERS[i % len(_MARKERS)]}
-            marks |= {"mfc": "white"} if i % 2 else {}
-            _points(axes, rows, column, 0.04 * (i - (len(by_alpha) - 1) / 2), **marks)
-            axes.plot([], linestyle="", color=GREY, label=f"α = {alpha:g}", **marks)
-        axes.set(title=title, ylabel=label)
-        axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
-    row[0].legend(title=f"{judged['runs'].iloc[0]:,} runs", loc="lower left")
-
-
 def variance(table: pd.DataFrame) -> Figure:
-    groups = {str(name): group for name, group in table.groupby("group")}
-    by_alpha, sizes = groups["curve"].groupby("alpha"), groups["sizes"]
-    figure = Figure((3.4 * max(len(by_alpha) + 1, 3), 6), layout="constrained")
-    upper, lower = figure.subfigures(2, 1, squeeze=False)[:, 0]
-    *by_episode, by_size = upper.subplots(1, len(by_alpha) + 1, sharey=True)
-    for axes, (_, rows) in zip(by_episode, by_alpha, strict=True):
-        _by_episode(axes, rows, "variance")
-        _describe(axes, rows)
-    by_episode[0].set_ylabel("Variance of the return")
-    by_episode[0].legend()
-    for sigma, rows in sizes.groupby("sigma"):
-        swept(by_size, rows, "n_features", "variance", **sigma_style(sigma))
-    by_size.set_xscale("log", base=2)
-    by_size.update_datalim([(p, 1) for p in sizes["n_features"]], updatey=False)  # if all are NaN
-    by_size.set(xlabel="p (features)", title=f"Mean over episodes, α = {sizes['alpha'].iloc[0]:g}")
-    if (table["variance"] > 0).any():
-        by_size.set_yscale("log", nonpositive="mask")
+    groups = _groups(table)
+    by_alpha = groups["curve"].groupby("alpha")
+    figure, above, below = _paper_above_ours(
+        len(by_alpha), len(by_alpha) + 2, "the mean over all episodes"
+    )
+    for whole, overall, (alpha, curves) in zip(above, below, by_alpha, strict=False):
+        _by_episode(whole, curves, "variance")
+        whole.set(xlabel="Episode", title=f"{_setting(curves)}, {curves['runs'].iloc[0]:,} runs")
+        _by_sigma(overall, groups["judged"][groups["judged"]["alpha"] == alpha], "variance")
+    _without_sigma_0(below[-2], groups["large_alpha"], "variance")
+    sizes = groups["sizes"]
+    title = f"α = {sizes['alpha'].iloc[0]:g}\n{sizes['runs'].iloc[0]} runs"
+    _each_sigma(below[-1], sizes, "n_features", "variance", "p (features)", title)
+    if len(positive := groups["curve"].query("variance > 0")):
+        above[0].set_yscale("log", nonpositive="mask")
         # In the first episodes nearly every run reaches the step limit, and hardly varies.
-        by_size.set_ylim(bottom=table["variance"][table["variance"] > 0].median() / 5)
-    _variance_by_sigma(list(lower.subplots(1, 3)), groups["judged"])
-    footnote(figure, _note(table, "variance") + ", too narrow where a few stalls make the variance")
+        above[0].set_ylim(bottom=positive["variance"].median() / 5)
+    for axes in above[0], below[0]:
+        axes.set_ylabel("Variance of the return")
+    above[-1].legend(loc="upper left", bbox_to_anchor=(1, 1))
+    p = groups["curve"]["n_features"].iloc[0]
+    footnote(figure, f"bands and bars: 95% intervals; × some runs diverged; p = {p} unless varied")
+    return figure
+
+
+def _each_sigma(axes: Axes, rows: pd.DataFrame, x: str, y: str, label: str, title: str) -> None:
+    for sigma, of_sigma in rows.groupby("sigma"):
+        shade = {"alpha": min(0.5 + sigma, 1)} if sigma else {}  # to tell dynamic σ apart
+        swept(axes, of_sigma, x, y, **sigma_style(sigma) | shade)
+    if rows[x].min() > 0:
+        axes.set_xscale("log", base=10 if x == "exploration_rate" else 2)
+    axes.set(xlabel=label, title=title)
+
+
+def assumptions(table: pd.DataFrame) -> Figure:
+    groups = _groups(table)
+    by_alpha = groups["step_sizes"].groupby("alpha")
+    others = [
+        ("n_features", "n_features", "p (features)", "Tiles sized to fit p"),
+        ("hashed", "n_features", "p (features)", "8×8 tiles, hashed into p"),
+        ("exploration", "exploration_rate", "ε (exploration rate)", "Exploration"),
+    ]
+    figure, grid = panels(2, max(len(by_alpha), len(others)), 2.5, 2.5, sharey=True)
+    for axes, (alpha, rows) in zip(grid[0], by_alpha, strict=False):
+        _each_sigma(axes, rows, "step_size_ratio", "return", "η (β/α)", f"α = {alpha:g}")
+    for axes, (group, x, label, title) in zip(grid[1], others, strict=False):
+        _each_sigma(axes, groups[group], x, "return", label, title)
+    for axes in grid.flat:
+        axes.set_visible(axes.has_data())
+    for axes in grid[:, 0]:
+        axes.set_ylabel("Mean return")
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    usual, exploring = groups["exploration"].iloc[0], groups["step_sizes"]["exploration_rate"]
+    footnote(
+        figure,
+        f"{INTERVAL} over {usual['runs']} runs; × some runs diverged; unless varied, "
+        f"α = {usual['alpha']:g}, η = {power(usual['step_size_ratio'])}, "
+        f"p = {usual['n_features']}, ε = {exploring.iloc[0]:g}",
+    )
     return figure

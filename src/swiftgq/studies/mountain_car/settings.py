@@ -17,6 +17,7 @@ from swiftgq.study import (
 
 _FEATURES = whole(96, 65_536)
 Sizes = Annotated[list[int], grid(_FEATURES)]
+InnerFraction = Annotated[float, real(0, 1, strictly=True)]
 ManyRuns = Annotated[int, whole(1, 10_000)]
 
 
@@ -29,12 +30,12 @@ class Claims(Section):
 
 class Assumptions(Section):
     runs: Runs = 20
-    dynamic_sigmas: InnerFractions = [0.25, 0.5, 0.75]
+    dynamic_sigmas: InnerFractions = [0.5]
     alphas: StepSizes = [0.001, 0.002, 0.01, 0.02]
     step_size_ratios: StepSizes = [4.0**i for i in range(-5, 1)]
     n_features: Sizes = [128, 256, 512, 1024, 2048]
     exploration_rates: Fractions = [0.001, 0.01, 0.03, 0.1, 0.2]
-    hashed_n_features: Sizes = [128, 256, 512, 1024, 2048, 8192]
+    hashed_n_features: Sizes = [128, 512, 2048, 8192]
 
 
 class NearInstability(Section):
@@ -44,12 +45,12 @@ class NearInstability(Section):
     dynamic_sigmas: InnerFractions = [0.5, 0.8, 0.9, 0.96]
 
 
-class Robustness(Section):
-    runs: Runs = 40
-    dynamic_sigmas: InnerFractions = [0.25, 0.5, 0.75]
-    alphas: StepSizes = [0.002, 0.01, 0.02]
-    step_size_ratios: StepSizes = [2**-8, 2**-4, 1]
-    exploration_rates: Fractions = [0.01, 0.03, 0.1]
+class LargeAlpha(Section):
+    runs: Annotated[int, whole(1, 50_000)] = 18_000
+    sigma_0_runs: ManyRuns = 200  # σ = 0 is slow there, and far behind
+    alpha: StepSize = 0.01
+    step_size_ratio: StepSize = 2**-8
+    sigma: InnerFraction = 0.8
 
 
 class Settings(Section):
@@ -59,7 +60,7 @@ class Settings(Section):
     alphas: StepSizes = [0.001, 0.002]
     n_features: Sizes = [512, 1024, 2048]
     figure_n_features: Annotated[int, _FEATURES] = 1024
-    figure_sigma: Annotated[float, real(0, 1, strictly=True)] = 0.5
+    figure_sigma: InnerFraction = 0.5
     step_size_ratios: StepSizes = [2.0**i for i in range(-10, 1)]
     tuning_sigmas: Fractions = [0, 0.5, 1]
     dynamic_sigmas: InnerFractions = [i / 50 for i in range(1, 50)]
@@ -69,8 +70,8 @@ class Settings(Section):
     exploration_rate: Fraction = 0.01
     step_limit: Annotated[int, whole(1, 30_000)] = 1000
     claims: Claims = Claims()
+    large_alpha: LargeAlpha = LargeAlpha()
     near_instability: NearInstability = NearInstability()
-    robustness: Robustness = Robustness()
     assumptions: Assumptions = Assumptions()
 
     @property
@@ -86,11 +87,10 @@ QUICK = {
     "step_size_ratios": [2**-10, 2**-6, 2**-2],
     "dynamic_sigmas": [0.1, 0.3, 0.5, 0.7, 0.9],
     "claims": {"runs": 40, "dynamic_sigmas": [0.5], "table_repeats": 2, "schedule_runs": 15},
+    "large_alpha": {"runs": 40, "sigma_0_runs": 20},
     "near_instability": {"runs": 20, "dynamic_sigmas": [0.5, 0.9]},
-    "robustness": {"runs": 5, "dynamic_sigmas": [0.5]},
     "assumptions": {
         "runs": 5,
-        "dynamic_sigmas": [0.5],
         "alphas": [0.001, 0.01],
         "step_size_ratios": [2**-10, 2**-6, 2**-2],
         "n_features": [256, 1024],

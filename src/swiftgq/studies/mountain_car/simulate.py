@@ -1,74 +1,90 @@
-"""One run of GQ(σ,λ) control on Mountain Car: ε-greedy behaviour, greedy target."""
+"""GQ(σ,λ) control on Mountain Car: ε-greedy behaviour, and a greedy target."""
 
 import math
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from swiftgq.environments.mountain_car import HIGH, LOW, N_ACTIONS, MountainCar
-from swiftgq.features.tables import TILINGS, hashed_table, tile_table
-from swiftgq.learners.gq.agents import GQControl
-from swiftgq.learners.policies import EpsilonGreedy
-from swiftgq.run.control import Parts, Run
+from swiftgq import DivergenceError, GQControl, MountainCar, TileCoder, Trainer
 from swiftgq.seeds import Seed
 
 DIVERGED = 1e6  # the |δ| at which a run is flagged
+TILINGS = 8
 HASHED_TILES = 8  # a side of the grid that is hashed, whatever the number of features
-SCHEDULE = np.arange(1, 50) / 50  # the means of σ that a scheduled run passes through
+SCHEDULE = [i / 50 for i in range(1, 50)]  # the means of σ that a scheduled run passes through
+STREAM, TWIN_STREAM = 3, 4  # the runs that guided the tests' design used streams 0 to 2
 
 
-def coder(tiles: str, n_features: int, salt: int) -> Any:
-    """Tiles that fit into `n_features` weights: `exact` ones on the finest grid that has room, or
-    a fixed grid that is `hashed` or put in a `collision_table`."""
-    if tiles == "exact":
-        return tile_table(LOW, HIGH, math.isqrt(n_features // (TILINGS * N_ACTIONS)) - 1)
-    table, in_order = tile_table(LOW, HIGH, HASHED_TILES), tiles == "collision_table"
-    return hashed_table(table, N_ACTIONS, n_features, salt, collision_table=in_order)
+@cache
+def exact_tiles(n_slots: int) -> TileCoder:
+    """The finest grid that has room in this many weights."""
+    return TileCoder(MountainCar.low, MountainCar.high, math.isqrt(n_slots // TILINGS) - 1, TILINGS)
+
+
+def hashed_tiles(n_slots: int, salt: int) -> TileCoder:
+    """`salt` unused tiles lie left of the track, so the same tiles get other numbers and slots."""
+    (left, slowest), (right, _) = MountainCar.low, MountainCar.high
+    low = left - salt * (right - left) / HASHED_TILES, slowest
+    return TileCoder(low, MountainCar.high, [HASHED_TILES + salt, HASHED_TILES], TILINGS, n_slots)
 
 
 def run(
     seed: Seed,
+    stream: int = STREAM,
     *,
     n_features: int,
     tiles: str,
     episodes: int,
     step_limit: int,
-    gamma: float,
-    lambda_: float,
     alpha: float,
     step_size_ratio: float,
-    sigma: float,
-    sigma_spread: float,
     schedule: bool,
     exploration_rate: float,
+    **settings: Any,
 ) -> dict[str, Any]:
-    """A run has `stalled` if an episode after its first quarter reaches the step limit. The
-    episodes that a diverged run did not finish count as that limit."""
-    salt, noise = seed.generator(2).integers(2**31, size=2).tolist()
-    learner = GQControl(
-        math.ceil(n_features / N_ACTIONS),
-        N_ACTIONS,
-        gamma=gamma,
-        lambda_=lambda_,
-        sigma_spread=sigma_spread,
-        alpha=alpha,
-        beta=alpha * step_size_ratio,
-        seed=noise,
-    ).state
-    policy = EpsilonGreedy(exploration_rate)
-    parts = Parts(learner, MountainCar().state, coder(tiles, n_features, salt), policy)
-    life = Run(
-        parts, seed, n_actions=N_ACTIONS, gamma=gamma, step_limit=step_limit, largest_error=DIVERGED
+    """The episodes that a diverged run did not finish count as the step limit."""
+    salt, noise, world = seed.generator(stream).integers([10**4, 2**31, 2**63 - 1]).tolist()
+    car = MountainCar()
+    n_slots = n_features // car.n_actions
+    coder = exact_tiles(n_slots) if tiles == "exact" else hashed_tiles(n_slots, salt)
+    beta = alpha * step_size_ratio
+    agent = GQControl(
+        coder.n_features, car.n_actions, alpha=alpha, beta=beta, seed=noise, **settings
     )
-    means = SCHEDULE if schedule else [sigma]
-    for stage, mean in enumerate(means, 1):
-        learner.rule["sigma"] = mean
-        life.until(episodes=episodes * stage // len(means))
+    trainer = Trainer(
+        agent,
+        car,
+        coder,
+        exploration_rate=exploration_rate,
+        step_limit=step_limit,
+        largest_error=DIVERGED,
+        seed=world,
+        progress=False,
+    )
+    with suppress(DivergenceError):
+        if schedule:
+            for episode in range(episodes):
+                agent.configure(sigma=SCHEDULE[episode * len(SCHEDULE) // episodes])
+                trainer.run(episodes=1)
+        else:
+            trainer.run(episodes=episodes)
     returns = np.full(episodes, -step_limit, np.int16)
-    returns[: life.n_episodes] = life.episodes["return"]
+    returns[: trainer.n_episodes] = trainer.returns
+    return {"returns": returns, "score": returns.mean(), "diverged": trainer.n_episodes < episodes}
+
+
+def run_twins(seed: Seed, **cell: Any) -> dict[str, Any]:
+    """Two independent runs. Half their squared difference is an unbiased estimate of the variance
+    across runs, so each pair gives one number for it."""
+    first, twin = run(seed, **cell), run(seed, TWIN_STREAM, **cell)
+    differences = first["returns"] - twin["returns"]
     return {
-        "returns": returns,
-        "score": returns.mean(),
-        "stalled": bool((returns[episodes // 4 :] == -step_limit).any()),
-        "diverged": life.diverged,
+        "score": first["score"],
+        "diverged": first["diverged"],
+        "twin_score": twin["score"],
+        "twin_diverged": twin["diverged"],
+        "differences": differences,
+        "variance": np.mean(differences.astype(float) ** 2) / 2,
     }

@@ -1,87 +1,67 @@
-"""The selection of η, and the tables of the Mountain Car figures."""
-
-from collections.abc import Callable, Iterator
-from typing import Any
+"""The tables of the Mountain Car figures. Each row names the `group` of runs that it is from."""
 
 import numpy as np
 import pandas as pd
 
-from swiftgq.stats import at_edge, columns, counts, mean_interval, stacked
-from swiftgq.studies.mountain_car.measures import (
-    later_spreads,
-    log_interval,
-    parts_of_variance,
-    share_interval,
-    spreads,
-)
+from swiftgq.stats import log_interval, stacked, summary
 
 BINS = 20
-_SETTING = ["alpha", "n_features"]
-_LABELS = [*_SETTING, "step_size_ratio", "exploration_rate", "tiles", "sigma"]
+_LABELS = ["group", "alpha", "n_features", "step_size_ratio", "exploration_rate", "tiles", "sigma"]
 
 
-def choose_ratios(runs: pd.DataFrame) -> pd.DataFrame:
-    rows = []
-    for (alpha, n_features), tried in runs.groupby(_SETTING):
-        best = tried.groupby("step_size_ratio")["score"].mean().idxmax()
-        rows.append((alpha, n_features, best, at_edge(tried, "step_size_ratio", best)))
-    return pd.DataFrame(rows, columns=[*_SETTING, "step_size_ratio", "ratio_at_edge"])
+def apart(runs: pd.DataFrame) -> pd.DataFrame:
+    """A row for each run, where a row held twins."""
+    if "twin_score" not in runs:
+        return runs
+    twins = runs.assign(score=runs["twin_score"], diverged=runs["twin_diverged"])
+    return pd.concat([runs, twins]).sort_values(["cell", "run"], ignore_index=True)
 
 
-def _summaries(
-    summarise: Callable[[pd.DataFrame], dict[str, Any]], **groups: pd.DataFrame
-) -> Iterator[pd.DataFrame]:
-    """For each cell of each group of runs, its labels and the columns of its summary."""
-    for group, runs in groups.items():
-        for _, cell in runs.groupby("cell"):
-            labels = {"group": group} | cell[_LABELS].iloc[0].to_dict() | counts(cell)
-            summary = {name: np.atleast_1d(values) for name, values in summarise(cell).items()}
-            yield pd.DataFrame(labels | summary)
+def _together(**groups: pd.DataFrame) -> pd.DataFrame:
+    """The runs of each group. σ = 0 at the large α has a sweep of its own, but no group."""
+    return pd.concat(runs.assign(group=key.removesuffix("_sigma_0")) for key, runs in groups.items())
 
 
-def _binned(name: str, values: np.ndarray, interval: Callable[..., Any]) -> dict[str, Any]:
-    """Means over bins of episodes, which widen as learning slows. `episode` is a bin's middle."""
+def _in_bins(values: np.ndarray) -> np.ndarray:
+    """By (episode, run): means over bins of episodes, which widen as learning slows."""
     edges = np.unique(np.round(np.linspace(0, 1, BINS + 1) ** 2 * len(values)).astype(int))
-    means = np.add.reduceat(values, edges[:-1]) / np.diff(edges)[:, None]
-    return {"episode": (edges[:-1] + 1 + edges[1:]) / 2} | columns(name, interval(means))
+    return np.add.reduceat(values, edges[:-1]) / np.diff(edges)[:, None]
 
 
-def _return_curve(cell: pd.DataFrame) -> dict[str, Any]:
-    return _binned("return", stacked(cell, "returns"), mean_interval)
+def _curves(runs: pd.DataFrame, name: str, values: np.ndarray) -> pd.DataFrame:
+    """The runs with a curve in bins, and each bin's middle `episode`."""
+    middles = _in_bins(np.arange(1, len(values) + 1)[:, None])[:, 0]
+    curves = {name: list(_in_bins(values).T), "episode": [middles] * len(runs)}
+    return runs.assign(group="curve", **curves)
 
 
-def _variance_curve(cell: pd.DataFrame) -> dict[str, Any]:
-    return _binned("variance", parts_of_variance(stacked(cell, "returns")), log_interval)
+def _with_edges(table: pd.DataFrame, ratios: pd.DataFrame) -> pd.DataFrame:
+    keys = ["alpha", "n_features", "step_size_ratio"]
+    at_edge = ratios[ratios["at_edge"]].set_index(keys).index
+    return table.assign(ratio_at_edge=table.set_index(keys).index.isin(at_edge))
 
 
-def _mean_return(cell: pd.DataFrame) -> dict[str, Any]:
-    diverged = columns("diverged_percent", share_interval(cell["diverged"].to_numpy()))
-    return columns("return", mean_interval(cell["score"].to_numpy())) | diverged
+def mean_returns(**groups: pd.DataFrame) -> pd.DataFrame:
+    runs = _together(**{key: apart(runs) for key, runs in groups.items()})
+    return summary(runs, {"return": "score"}, _LABELS)
 
 
-def _mean_variance(cell: pd.DataFrame) -> dict[str, Any]:
-    return (
-        columns("variance", log_interval(spreads(cell)))
-        | columns("stalled_percent", share_interval(cell["stalled"].to_numpy()))
-        | columns("later_variance", log_interval(later_spreads(cell)))
-    )
-
-
-def _with_edges(parts: list[pd.DataFrame], ratios: pd.DataFrame) -> pd.DataFrame:
-    return pd.concat(parts).merge(ratios[["alpha", "ratio_at_edge"]], how="left")
-
-
-def returns(curves: pd.DataFrame, ratios: pd.DataFrame, **by_sigma: pd.DataFrame) -> pd.DataFrame:
+def returns(curves: pd.DataFrame, ratios: pd.DataFrame, **groups: pd.DataFrame) -> pd.DataFrame:
     """The group `curve` is by episode; the others hold means over all episodes."""
-    parts = [*_summaries(_return_curve, curve=curves), *_summaries(_mean_return, **by_sigma)]
-    return _with_edges(parts, ratios)
+    curves = _curves(curves, "return", stacked(curves, "returns"))
+    parts = [summary(curves, "return", _LABELS, x="episode"), mean_returns(**groups)]
+    return _with_edges(pd.concat(parts, ignore_index=True), ratios)
 
 
-def variance(curves: pd.DataFrame, ratios: pd.DataFrame, **others: pd.DataFrame) -> pd.DataFrame:
-    """The group `curve` is by episode; the others hold means over episodes."""
-    parts = [*_summaries(_variance_curve, curve=curves), *_summaries(_mean_variance, **others)]
-    return _with_edges(parts, ratios)
+def _variances(pairs: pd.DataFrame, x: str | None = None) -> pd.DataFrame:
+    """The interval is over the pairs, and the counts are of their runs."""
+    pairs = pairs.assign(diverged=pairs[["diverged", "twin_diverged"]].sum(axis=1))
+    table = summary(pairs, "variance", _LABELS, x=x, interval=log_interval)
+    return table.assign(runs=2 * table["runs"])
 
 
-def by_group(**groups: pd.DataFrame) -> pd.DataFrame:
-    return pd.concat(_summaries(_mean_return, **groups))
+def variance(curves: pd.DataFrame, ratios: pd.DataFrame, **groups: pd.DataFrame) -> pd.DataFrame:
+    """The group `curve` is by episode; the others hold means over all episodes."""
+    curves = _curves(curves, "variance", stacked(curves, "differences") ** 2 / 2)
+    parts = [_variances(curves, x="episode"), _variances(_together(**groups))]
+    return _with_edges(pd.concat(parts, ignore_index=True), ratios)

@@ -3,11 +3,10 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from swiftgq.studies.swift_sarsa.plots import reward_lines
-from swiftgq.style import BLUE, footnote, panels
+from swiftgq.style import BLUE, GREY, footnote, panels
 
 
-def scale(table: pd.DataFrame) -> Figure:
+def swift_sarsa_scale(table: pd.DataFrame) -> Figure:
     figure, ((by_size, by_floor),) = panels(1, 2, width=3.8, height=3.6, sharey=True)
     sizes, floors = (table[table["varied"] == key] for key in ("n_features", "min_step_size"))
     for axes, rows, x in (by_size, sizes, "n_features"), (by_floor, floors, "min_step_size"):
@@ -16,16 +15,18 @@ def scale(table: pd.DataFrame) -> Figure:
         lost = rows[rows["diverged_runs"] > 0]
         axes.plot(lost[x], lost["lifetime_reward"], "x", color="black", markeredgewidth=1)
         axes.set_xscale("log")
-    reward_lines(table, by_size, by_floor)
+    for policy in "random", "best":
+        level, right = table[f"{policy}_reward"].iloc[0], by_floor.get_yaxis_transform()
+        for axes in by_size, by_floor:
+            axes.axhline(level, color=GREY, linestyle=":", linewidth=0.8, zorder=0)
+        by_floor.text(1.01, level, policy, transform=right, size="small", color=GREY, va="center")
+
     usual = floors.iloc[0]
     per_floor = usual["stands_for"] / usual["min_step_size"]
     critical = usual["critical_n_features"] / per_floor
     by_floor.axvline(critical, color="black", linestyle="--", linewidth=0.8)
-    note, at = (
-        "beyond this line the floor \nalone breaks the bound η ",
-        by_floor.get_xaxis_transform(),
-    )
-    by_floor.text(critical, 0.3, note, transform=at, ha="right", size="small")
+    note = "beyond this line the floor \nalone breaks the bound η "
+    by_floor.text(critical, 0.3, note, transform=by_floor.get_xaxis_transform(), ha="right", size="small")
     inferred = by_floor.secondary_xaxis("top", (lambda x: x * per_floor, lambda n: n / per_floor))
     inferred.set_xlabel("Features that it stands for (not run)")
     by_size.set(xlabel="n (features)", ylabel="Lifetime reward")

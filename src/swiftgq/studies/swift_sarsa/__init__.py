@@ -1,231 +1,243 @@
-"""Swift-Sarsa on the operant conditioning benchmark (arXiv:2507.19539)."""
+"""Swift-Sarsa on operant conditioning (arXiv:2507.19539). See docs/swift-sarsa.md."""
 
 from functools import partial
-from typing import Any
 
-from swiftgq.studies.swift_sarsa.settings import Settings, cost
-from swiftgq.study import Cell, Study, listed, vary
+from swiftgq.studies.swift_sarsa.settings import QUICK, Settings
+from swiftgq.study import Cell, Cost, Rows, Study, listed, vary
 
-study = Study(
-    Settings,
-    quick={
-        "steps": 60_000,
-        "n_features": [1000, 4000],
-        "meta_step_sizes": [1e-4, 1e-3, 0.01, 0.1],
-        "initial_step_sizes": [1e-7, 1e-5, 1e-3, 0.1],
-        "decay": {"n_features": 2000, "step_size_decays": [0.99, 1]},
-        "credit": {
-            "n_features": 4000,
-            "meta_step_size": 0.1,
-            "fixed_step_sizes": [1e-4, 1e-3, 3e-3, 0.01, 0.03],
-        },
-        "assumptions": {"n_features": 1000, "gammas": [0.9, 0.98], "lambdas": [0, 0.5, 0.9, 0.99]},
-        "claims": {
-            "runs": 10,
-            "small_step_size": 1e-3,
-            "large_step_size": 0.1,
-            "close_initial_step_sizes": [1e-5, 1e-3],
-            "decay_meta_step_sizes": [0.1],
-        },
-    },
-)
+study = Study(Settings, quick=QUICK)
 
 
-def _grid(s: Settings, **panels: Any) -> list[Cell]:
+def _cost(cell: Cell) -> Cost:
+    pairs = cell["n_features"] * 2 ** cell["n_action_bits"]
+    step = 5e-7 + 1.3e-10 * cell["n_features"] + 1.6e-11 * pairs
+    return Cost(cell["steps"] * step, 6e-5 * pairs, 6000 if cell.get("record_credit") else 1000)
+
+
+def _grid(s: Settings, sizes: list[int]) -> list[Cell]:
     rates = {"meta_step_size": s.meta_step_sizes, "initial_step_size": s.initial_step_sizes}
-    return vary(s.cell(), **panels, **rates)
+    return vary(s.cell(), n_features=sizes, **rates)
 
 
 def _inner(s: Settings, n_features: int) -> Cell:
-    c = s.credit
-    return s.cell(
-        n_features=n_features,
-        initial_step_size=c.initial_step_size,
-        meta_step_size=c.meta_step_size,
-    )
+    """One cell inside the range that does well."""
+    rates = s.credit.model_dump(include={"initial_step_size", "meta_step_size"})
+    return s.cell(n_features=n_features, **rates)
 
 
-def _fixed(s: Settings, step_sizes: list[float]) -> list[Cell]:
-    shared = "steps", "n_cues", "n_action_bits", "gamma", "lambda_", "temperature"
-    cell = {name: getattr(s, name) for name in shared}
-    return vary(cell, n_features=[s.credit.n_features], alpha=step_sizes)
+sweep = partial(study.sweep, ".simulate:run", cost=_cost)
+judged = partial(sweep, runs=lambda s: s.claims.runs)
 
-
-def _decays(s: Settings) -> list[Cell]:
-    """Figure 2's two panels, and "no decay" read as dropping the reset as well."""
-    cell = s.cell(n_features=s.decay.n_features, initial_step_size=s.claims.large_step_size)
-    thetas, decays = s.claims.decay_meta_step_sizes, s.decay.step_size_decays
-    return [
-        *vary(cell, step_size_decay=sorted({decays[0], 1.0}), meta_step_size=thetas),
-        *vary(cell | {"step_size_decay": 1.0, "reset_when_bounded": False}, meta_step_size=thetas),
-    ]
-
-
-_mapped = partial(study.sweep, ".simulate:run", runs=lambda s: s.runs, cost=cost)
-_judged = partial(_mapped, runs=lambda s: s.claims.runs)
-_baseline = partial(study.sweep, ".simulate:run_baseline", cost=cost)
-
-sensitivity_runs = _mapped(lambda s: _grid(s, n_features=s.n_features))
-decay_runs = _mapped(
-    lambda s: _grid(s, n_features=[s.decay.n_features], step_size_decay=s.decay.step_size_decays)
-)
-assumption_runs = _mapped(
-    lambda s: vary(
-        _inner(s, s.assumptions.n_features),
-        gamma=s.assumptions.gammas,
-        lambda_=s.assumptions.lambdas,
-    )
-)
-rising_runs = _judged(
-    lambda s: vary(
-        s.cell(n_features=s.n_features[0], initial_step_size=s.claims.small_step_size),
-        meta_step_size=s.claims.rising_meta_step_sizes,
-    )
-)
-corner_runs = _judged(
-    lambda s: vary(
-        s.cell(n_features=s.n_features[0]),
-        meta_step_size=s.claims.close_meta_step_sizes,
-        initial_step_size=s.claims.close_initial_step_sizes,
-    )
-)
-size_runs = _judged(
-    lambda s: vary(
-        s.cell(meta_step_size=s.claims.meta_step_size),
-        n_features=sorted({s.n_features[0], s.n_features[-1]}),
-        initial_step_size=sorted({s.claims.small_step_size, s.claims.large_step_size}),
-    )
-)
-too_large_runs = _judged(_decays)
-credit_runs = _judged(lambda s: [_inner(s, s.credit.n_features) | {"record_credit": True}])
-baseline_tuning = _baseline(
-    lambda s: _fixed(s, s.credit.fixed_step_sizes), runs=lambda s: s.credit.tuning_runs, tuning=True
-)
-fixed_step_size = study.choice(
-    "choose_fixed_step_size",
-    table=".tables:choose_fixed_step_size",
-    inputs={"runs": baseline_tuning},
-    guess=lambda s: [{"alpha": s.credit.fixed_step_sizes[0]}],
-)
-baseline_runs = _baseline(
-    lambda s, best: _fixed(s, [best[0]["alpha"]]),
-    runs=lambda s: s.claims.runs,
-    after={"best": fixed_step_size},
-)
-
-
-def _lifetimes(s: Settings, runs: int) -> str:
-    return f"Each value is the mean of {runs} lifetimes of {s.steps:,} steps"
-
-
-def _rates(s: Settings) -> str:
-    return f"θ = {s.credit.meta_step_size:g} and initial step size {s.credit.initial_step_size:g}"
-
+# Figure 1
 
 sensitivity = study.figure(
     "swift_sarsa_sensitivity",
     title="Swift-Sarsa: sensitivity to its step-size settings",
     source="Swift-Sarsa, Figure 1",
     caption=lambda s: (
-        "Lifetime reward by meta-step-size and initial step size, with "
-        f"{listed(s.n_features[::-1], ',')} features and step-size decay {s.step_size_decay:g}. "
-        f"{_lifetimes(s, s.runs)}, at our γ = {s.gamma:g} and λ = {s.lambda_:g}. The colours run "
-        "from a random policy's reward to the best policy's."
+        f"Lifetime reward by meta-step-size and initial step size, with "
+        f"{listed(s.n_features[::-1], ',')} features, at our γ = {s.gamma:g} and λ = {s.lambda_:g}."
     ),
     table=".tables:heatmaps",
     plot=".plots:heatmaps",
-    inputs={"runs": sensitivity_runs},
+    inputs={"runs": sweep(lambda s: _grid(s, s.n_features))},
 )
+
+# Figure 2. Decay acts only at the bound η, so cells that never reach it keep Figure 1's runs.
+
+usual_runs = sweep(lambda s: _grid(s, [s.decay.n_features]))
+bounded_cells = study.choice(
+    "choose_bounded_cells",
+    table=".tables:bounded_cells",
+    inputs={"runs": usual_runs},
+    guess=lambda s: _grid(s, [s.decay.n_features]),
+)
+
+
+@sweep(after={"bounded": bounded_cells})
+def bounded_runs(s: Settings, bounded: Rows) -> list[Cell]:
+    keys = "n_features", "meta_step_size", "initial_step_size"
+    return [
+        s.cell(step_size_decay=decay, **{key: row[key] for key in keys})
+        for decay in s.decay.step_size_decays
+        for row in bounded
+    ]
+
+
 decay = study.figure(
     "swift_sarsa_decay",
     title="Swift-Sarsa: the effect of step-size decay",
     source="Swift-Sarsa, Figure 2",
     caption=lambda s: (
         "Lifetime reward by meta-step-size and initial step size, with step-size decay "
-        f"{listed(s.decay.step_size_decays[::-1])} and {s.decay.n_features:,} features. "
-        f"{_lifetimes(s, s.runs)}. Decay acts only on steps that break the bound η."
+        f"{listed(s.decay.step_size_decays[::-1])} and {s.decay.n_features:,} features."
     ),
-    table=".tables:heatmaps",
+    table=".tables:decay",
     plot=".plots:heatmaps",
-    inputs={"runs": decay_runs},
+    inputs={"usual": usual_runs, "bounded": bounded_runs},
 )
+
+# Beyond the paper's figures
+
+
+@study.tune(
+    "choose_fixed_step_size",
+    ".simulate:run",
+    over="alpha",
+    maximise="lifetime_reward",
+    tuning_runs=lambda s: s.credit.tuning_runs,
+    cost=_cost,
+)
+def baseline(s: Settings) -> list[Cell]:
+    shared = "steps", "n_cues", "n_action_bits", "gamma", "lambda_", "temperature"
+    cell = {name: getattr(s, name) for name in shared}
+    return vary(cell, n_features=[s.credit.n_features], alpha=s.credit.fixed_step_sizes)
+
+
+credit_runs = judged(lambda s: [_inner(s, s.credit.n_features) | {"record_credit": True}])
 credit = study.figure(
     "swift_sarsa_credit",
     title="Swift-Sarsa: where the credit goes",
     source="Beyond the Swift-Sarsa paper",
     caption=lambda s: (
         "Step sizes and weights of each cue, for its paying action, against those of the "
-        f"distractors among {s.credit.n_features:,} features, at {_rates(s)}; and reward against "
-        "True Online Sarsa(λ), whose fixed step size was tuned on other runs. "
-        f"{_lifetimes(s, s.claims.runs)}."
+        f"distractors among {s.credit.n_features:,} features, at θ = {s.credit.meta_step_size:g} "
+        f"and initial step size {s.credit.initial_step_size:g}; and reward against True Online "
+        "Sarsa(λ), whose fixed step size was tuned on other runs."
     ),
     table=".tables:credit",
     plot=".plots:credit",
-    inputs={"swift": credit_runs, "baseline": baseline_runs, "best": fixed_step_size},
+    inputs={"swift": credit_runs, "baseline": baseline.runs, "best": baseline.best},
 )
-assumptions = study.figure(
+
+
+@sweep()
+def assumption_runs(s: Settings) -> list[Cell]:
+    a = s.assumptions
+    return vary(_inner(s, a.n_features), gamma=a.gammas, lambda_=a.lambdas)
+
+
+study.figure(
     "swift_sarsa_assumptions",
     title="Swift-Sarsa: the γ and λ that the paper does not state",
     source="Beyond the Swift-Sarsa paper",
     caption=lambda s: (
-        f"Lifetime reward by γ and λ, with {s.assumptions.n_features:,} features, {_rates(s)}. "
-        f"{_lifetimes(s, s.runs)}."
+        f"Lifetime reward by γ and λ, with {s.assumptions.n_features:,} features, at "
+        f"θ = {s.credit.meta_step_size:g} and initial step size {s.credit.initial_step_size:g}."
     ),
     table=".tables:assumptions",
     plot=".plots:assumptions",
     inputs={"runs": assumption_runs},
 )
-effects = study.figure(
-    "swift_sarsa_effects",
-    title="Swift-Sarsa: the runs behind its verdicts",
-    source="Beyond the Swift-Sarsa paper",
-    caption=lambda s: (
-        f"Each comparison behind S1 to S5, in each of {s.claims.runs} lifetimes of {s.steps:,} "
-        "steps. The cells were fixed in advance, and runs of one number share their random numbers."
-    ),
-    table=".tables:effects",
-    plot=".plots:effects",
-    inputs={
-        "rising": rising_runs,
-        "corners": corner_runs,
-        "sizes": size_runs,
-        "too_large": too_large_runs,
-        "swift": credit_runs,
-    },
-)
+
+# Claims. Each has more runs of a few cells, and claims.py has its tests.
+
+
+def _starts(s: Settings) -> list[float]:
+    return sorted({s.claims.small_step_size, s.claims.large_step_size})
+
+
+@judged()
+def rising_runs(s: Settings) -> list[Cell]:
+    cell, thetas = s.cell(n_features=s.n_features[0]), s.claims.rising_meta_step_sizes
+    return vary(cell, initial_step_size=_starts(s), meta_step_size=thetas)
+
 
 study.claim(
     "S1",
     "Reward improves as the meta-step-size grows",
     ".claims:meta_step_size",
-    inputs={"runs": rising_runs, "heatmaps": sensitivity},
+    inputs={"runs": rising_runs},
     figure=sensitivity,
+    where="Yes from a small initial step size, but not from one far too large for the bound η.",
+    outcomes={"small_start": "holds", "large_start": "fails"},
 )
+
+
+@judged()
+def corner_runs(s: Settings) -> list[Cell]:
+    return vary(
+        s.cell(n_features=s.n_features[0]),
+        meta_step_size=s.claims.close_meta_step_sizes,
+        initial_step_size=s.claims.close_initial_step_sizes,
+    )
+
+
+@judged()
+def short_trace_runs(s: Settings) -> list[Cell]:
+    return [_inner(s, s.assumptions.n_features) | {"lambda_": s.claims.short_lambda}]
+
+
 study.claim(
     "S2",
-    "A wide range of parameters comes close to the optimum",
+    "A wide range of settings earns close to the paper's optimum of 0.014",
     ".claims:wide_range",
-    inputs={"runs": corner_runs, "heatmaps": sensitivity, "assumptions": assumptions},
+    inputs={"corners": corner_runs, "short_traces": short_trace_runs},
     figure=sensitivity,
+    where="Yes for meta-step-sizes from 0.01 to 1 and small initial step sizes, at our λ = 0.9 "
+    "but not at 0.8; the task's true optimum is higher, at 0.0167.",
+    outcomes={"papers_optimum": "holds", "true_optimum": "fails", "short_traces": "fails"},
 )
+
+
+@judged()
+def size_runs(s: Settings) -> list[Cell]:
+    cell = s.cell(meta_step_size=s.claims.meta_step_size)
+    sizes = sorted({s.n_features[0], s.n_features[-1]})
+    return vary(cell, initial_step_size=_starts(s), n_features=sizes)
+
+
 study.claim(
     "S3",
     "More distractors make it worse",
     ".claims:distractors",
     inputs={"runs": size_runs},
-    figure=effects,
+    figure=sensitivity,
+    where="Only when the initial step size is too large for the bound η; from a small one, twice "
+    "the distractors cost nothing.",
+    outcomes={"small_start": "fails", "large_start": "holds"},
 )
+
+
+@judged()
+def too_large_runs(s: Settings) -> list[Cell]:
+    """With decay, without it, and without its reset either."""
+    cell = s.cell(n_features=s.decay.n_features, initial_step_size=s.claims.large_step_size)
+    thetas, decays = s.claims.decay_meta_step_sizes, sorted({s.decay.step_size_decays[0], 1.0})
+    return [
+        *vary(cell, step_size_decay=decays, meta_step_size=thetas),
+        *vary(cell | {"step_size_decay": 1.0, "reset_when_bounded": False}, meta_step_size=thetas),
+    ]
+
+
 study.claim(
     "S4",
-    "Decay helps when the initial step size is too large",
+    "Step-size decay helps when the initial step size is too large",
     ".claims:decay",
     inputs={"runs": too_large_runs},
     figure=decay,
+    where="Yes if “no decay” only stops step sizes from shrinking; if it also drops the reset that "
+    "goes with decay, decay helps at a small meta-step-size and hurts at a large one.",
+    outcomes={"reset_kept": "holds", "no_reset_slow": "holds", "no_reset_fast": "fails"},
 )
+
+
+@judged()
+def large_start_runs(s: Settings) -> list[Cell]:
+    rates = {
+        "initial_step_size": s.claims.large_step_size,
+        "meta_step_size": s.claims.meta_step_size,
+    }
+    return [s.cell(n_features=s.credit.n_features, **rates)]
+
+
 study.claim(
     "S5",
     "Credit goes to the relevant signals",
     ".claims:credit",
-    inputs={"swift": credit_runs, "baseline": baseline_runs},
+    inputs={"small_start": credit_runs, "large_start": large_start_runs},
     figure=credit,
+    where="Yes at a meta-step-size of 0.01, from a small or a too large initial step size: both "
+    "cues end with more weight than any distractor.",
+    outcomes={"small_start": "holds", "large_start": "holds"},
 )

@@ -3,27 +3,16 @@
 from itertools import cycle
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from swiftgq.studies.swift_sarsa.comparisons import CLOSE, UNITS
 from swiftgq.studies.swift_sarsa.settings import Settings
+from swiftgq.studies.swift_sarsa.tables import CLOSE
 from swiftgq.style import BLUE, GREEN, GREY, PURPLE, RED, curve, footnote, heatmap, panels, power
 
 _REFERENCES = {"random_reward": "random", "paper_optimum": "paper's optimum", "best_reward": "best"}
-
-
-def reward_lines(table: pd.DataFrame, *row: Axes) -> None:
-    """A random policy's reward, the paper's optimum and the best, named at the row's right."""
-    for column, name in _REFERENCES.items():
-        reward = table[column].iloc[0]
-        for axes in row:
-            axes.axhline(reward, color=GREY, linestyle=":", linewidth=0.8, zorder=0)
-        at, words = row[-1].get_yaxis_transform(), name.replace(" ", "\n")
-        row[-1].text(1.01, reward, words, transform=at, size="small", color=GREY, va="center")
 
 
 def _reward_map(axes: Axes, rows: pd.DataFrame, x: str, y: str, **options: Any) -> None:
@@ -69,7 +58,7 @@ def heatmaps(table: pd.DataFrame) -> Figure:
 
 
 def assumptions(table: pd.DataFrame, settings: Settings) -> Figure:
-    figure, ((axes,),) = panels(1, 1, width=6, height=3.6)
+    figure, ((axes,),) = panels(1, 1, width=6, height=2.8)
     lambdas, gammas = settings.assumptions.lambdas, settings.assumptions.gammas[::-1]
     labels = {"xticklabels": [f"{x:g}" for x in lambdas], "yticklabels": [f"{y:g}" for y in gammas]}
     _reward_map(axes, table, "lambda", "gamma", **labels)
@@ -89,7 +78,7 @@ def credit(table: pd.DataFrame) -> Figure:
     figure, (row,) = panels(1, 3, width=3.4, height=3.7)
     table = table.assign(step=table["step"] / 1000)
     for axes, quantity in zip(row, ("step_sizes", "weights"), strict=False):
-        dashes, colours = iter([":", "--", "-"]), cycle([GREEN, PURPLE])
+        dashes, colours = iter([":", "-"]), cycle([GREEN, PURPLE])
         for series, rows in table[table["quantity"] == quantity].groupby("series", sort=False):
             if series.startswith("cue"):
                 curve(axes, rows, "step", "value", series, color=next(colours))
@@ -101,39 +90,17 @@ def credit(table: pd.DataFrame) -> Figure:
     rewards = table[table["quantity"] == "reward"].groupby("series", sort=False)
     for (series, rows), colour in zip(rewards, (BLUE, RED), strict=True):
         curve(row[2], rows, "step", "value", series, color=colour)
-    reward_lines(table, row[2])
+    for column, name in _REFERENCES.items():
+        level, right = table[column].iloc[0], row[2].get_yaxis_transform()
+        row[2].axhline(level, color=GREY, linestyle=":", linewidth=0.8, zorder=0)
+        words = name.replace(" ", "\n")
+        row[2].text(1.01, level, words, transform=right, size="small", color=GREY, va="center")
     row[2].set(title="Reward", ylabel="Reward a step")
     for axes in row:
         axes.set_xlabel("Step (thousands)")
     below = {"loc": "upper left", "bbox_to_anchor": (0, -0.2)}
-    row[0].legend(ncols=len(row[0].lines) // 2 + 1, **below).set_in_layout(False)  # two panels'
+    row[0].legend(ncols=2, **below).set_in_layout(False)  # two panels'
     row[2].legend(**below)
-    bands = "bands: their range, and for reward the mean's 95% interval"
-    footnote(figure, f"lines: mean of {table['runs'].iloc[0]} runs; {bands}")
-    return figure
-
-
-def effects(table: pd.DataFrame) -> Figure:
-    claims = table.groupby("claim")
-    heights = claims["comparison"].nunique().to_numpy()
-    inches = 0.6 + (0.27 * heights.sum() + 0.6) / len(claims)
-    figure, column = panels(len(claims), 1, width=6.6, height=inches, height_ratios=heights)
-    for (axes,), (claim, rows) in zip(column, claims, strict=True):
-        groups = rows.groupby("comparison", sort=False)
-        for y, (_, runs) in enumerate(groups):
-            first = runs.iloc[0]
-            colour = BLUE if first["judged"] else GREY
-            spread = y + np.linspace(-0.3, 0.3, len(runs) + 2)[1:-1]
-            axes.plot(runs["gain"], spread, ".", color=colour, alpha=0.4, markeredgewidth=0)
-            axes.plot(first[["mean_gain_low", "mean_gain_high"]], [y, y], color=colour, linewidth=2)
-            axes.plot(first["mean_gain"], y, "|", color=colour, markersize=9, markeredgewidth=2)
-        axes.axvline(0, color="black", linewidth=0.8)
-        axes.locator_params("x", nbins=6)
-        names = [name.replace("α_init", r"$\alpha^{\mathrm{init}}$") for name, _ in groups]
-        axes.set_yticks(range(len(names)), names)
-        axes.set_ylim(len(names) - 0.5, -0.5)
-        diverged = rows["diverged_runs"].iloc[0]
-        lost = f" ({diverged} runs diverged)" if diverged else ""
-        axes.set_xlabel(f"{claim}: {UNITS[claim]}{lost}")
-    footnote(figure, "dots: runs; bars: mean and 95% interval; blue rows make the verdict")
+    runs = f"{table['runs'].iloc[0]} runs ({table['runs'].iloc[-1]} of True Online Sarsa)"
+    footnote(figure, f"lines: mean of {runs}; bands: their range, or for reward a 95% interval")
     return figure
