@@ -242,7 +242,7 @@ study.figure(
     source="Beyond the GQ(σ,λ) paper",
     caption=lambda s: (
         "Mean return over the paper's ranges of α, η and p, with hashed tiles, and by the "
-        f"exploration rate. Each point has {s.assumptions.runs} runs: enough for large effects only."
+        f"exploration rate. With {s.assumptions.runs} runs a point, only large effects show."
     ),
     table=".tables:mean_returns",
     plot=".plots:assumptions",

@@ -19,7 +19,9 @@ def apart(runs: pd.DataFrame) -> pd.DataFrame:
 
 def _together(**groups: pd.DataFrame) -> pd.DataFrame:
     """The runs of each group. σ = 0 at the large α has a sweep of its own, but no group."""
-    return pd.concat(runs.assign(group=key.removesuffix("_sigma_0")) for key, runs in groups.items())
+    return pd.concat(
+        runs.assign(group=key.removesuffix("_sigma_0")) for key, runs in groups.items()
+    )
 
 
 def _in_bins(values: np.ndarray) -> np.ndarray:

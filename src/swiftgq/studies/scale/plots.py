@@ -26,7 +26,9 @@ def swift_sarsa_scale(table: pd.DataFrame) -> Figure:
     critical = usual["critical_n_features"] / per_floor
     by_floor.axvline(critical, color="black", linestyle="--", linewidth=0.8)
     note = "beyond this line the floor \nalone breaks the bound η "
-    by_floor.text(critical, 0.3, note, transform=by_floor.get_xaxis_transform(), ha="right", size="small")
+    by_floor.text(
+        critical, 0.3, note, transform=by_floor.get_xaxis_transform(), ha="right", size="small"
+    )
     inferred = by_floor.secondary_xaxis("top", (lambda x: x * per_floor, lambda n: n / per_floor))
     inferred.set_xlabel("Features that it stands for (not run)")
     by_size.set(xlabel="n (features)", ylabel="Lifetime reward")
