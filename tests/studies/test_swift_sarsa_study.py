@@ -35,7 +35,7 @@ def found(name, config=None, **world):
 
 
 TRUE = {  # in each, the effect of the first test is `size` thousandths of a reward a step
-    "S1": lambda size: {"reward": lambda c: 0.01 + size / 1000 * np.log10(c.meta_step_size)},
+    "S1": lambda size: {"reward": lambda c: 0.01 + size / 1000 * np.log10(c.meta_step_size or 1)},
     "S2": lambda size: {"reward": lambda c: 0.0126 + size / 1000},
     "S3": lambda size: {"reward": lambda c: 0.01 + size / 1000 * (c.n_features == 30_000)},
     "S4": lambda size: {"reward": lambda c: 0.01 + size / 1000 * (c.step_size_decay < 1)},
