@@ -5,16 +5,14 @@ import re
 import tomllib
 from importlib import metadata
 
-import pandas as pd
 import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import swiftgq
-from swiftgq.pipeline import gallery
+from swiftgq.pipeline import claims, pages
 from swiftgq.pipeline.catalogue import Catalogue
-from swiftgq.pipeline.claims import with_summary
 from swiftgq.pipeline.config import check
 from workflow import ROOT
 
@@ -52,9 +50,10 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_has_the_committed_verdicts():
     """After a default run, `python -m swiftgq.pipeline.claims` makes this so."""
-    table = pd.read_csv(ROOT / "figures/claims.csv")
-    assert with_summary(README, table) == README
-    assert with_summary(README, table.assign(verdict="inconclusive")) != README
+    verdicts, _ = claims.read(ROOT / "figures")
+    assert claims.with_summary(README, verdicts) == README
+    assert claims.with_summary(README, verdicts[1:]) != README
+    assert [row["id"] for row in verdicts if not row["as_written"]] == []
 
 
 def test_the_readme_has_the_command_that_ci_runs():
@@ -63,13 +62,14 @@ def test_the_readme_has_the_command_that_ci_runs():
 
 
 def test_the_committed_figures_are_all_there_and_of_the_default_config():
-    default, folder = check({}).model_dump(mode="json"), ROOT / "figures"
+    default, folder = check({}).values(), ROOT / "figures"
     records = [json.loads(path.read_bytes()) for path in folder.glob("provenance/*.json")]
     assert {record["name"] for record in records} == set(Catalogue().figures)
     assert [r["name"] for r in records if not r["settings"].items() <= default.items()] == []
     assert all((folder / name).is_file() for record in records for name in record["files"])
-    assert gallery.is_current(folder)
-    assert b"Out of date" not in gallery.page(folder)
+    rendered = pages.render(folder, check_code=False)
+    assert pages.outdated(folder, rendered) == []
+    assert not re.search(rb"Out of date|withheld:|Not made yet", b"".join(rendered.values()))
 
 
 def test_every_library_is_pinned():

@@ -14,6 +14,7 @@ CODE = "def f(x, *rest, k=1):\n    y = x + 1\n    return y\n"
 
 def forget():
     invalidate_caches()
+    identity.places.clear()
     for function in vars(identity).values():
         if hasattr(function, "cache_clear"):
             function.cache_clear()

@@ -6,13 +6,15 @@ rule draw:
             directory("results/figures/{name}/{key}"),
             patterns=["{stem}.png", "{stem}.html"],
             caption="../report/figure.rst",
-            category=lambda wildcards: as_label(plan.figures[wildcards.name].source.split(", ")[0]),
+            category=lambda wildcards: as_label(
+                plan.figures[wildcards.name].source.split(", ")[0]
+            ),
             labels=lambda wildcards: {"title": as_label(plan.figures[wildcards.name].title)},
         ),
     log:
         "results/logs/draw/{name}-{key}.log",
-    localrule: True
     priority: SHORT_JOB
+    localrule: True
     params:
         study=lambda wildcards: plan.study(wildcards.name),
         caption=lambda wildcards: plan.report_caption(wildcards.name),

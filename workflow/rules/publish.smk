@@ -5,16 +5,18 @@ rule publish:
         lambda wildcards: plan.meanwhile(figure_name(wildcards)),
     output:
         plan.files_of_kind("picture"),
+    log:
+        "results/logs/publish/{name}.log",
     wildcard_constraints:
         name=plan.pattern("picture"),
-    localrule: True
     priority: SHORT_JOB
+    localrule: True
     params:
         study=lambda wildcards: plan.study(figure_name(wildcards)),
     message:
         "{params.study}: publish {output[0]}"
     run:
-        plan.publish(figure_name(wildcards))
+        plan.publish(figure_name(wildcards), log[0])
 
 
 use rule publish as publish_typeset with:
@@ -29,6 +31,8 @@ if "claims" in plan.figures:
     use rule publish as publish_verdicts with:
         output:
             plan.target_files([plan.figures["claims"]]),
+        log:
+            "results/logs/publish/claims.log",
 
 
 # A page is written from what lies in the folder, so it needs no figure to be made.
@@ -37,10 +41,12 @@ rule gallery:
         renew_pages,
     output:
         (plan.folder / "{page}.md").as_posix(),
+    log:
+        "results/logs/gallery/{page}.log",
     wildcard_constraints:
         page="README|supplement",
     localrule: True
     message:
         "pages: write {output}"
     run:
-        plan.write_pages()
+        plan.write_pages(log[0])

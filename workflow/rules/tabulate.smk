@@ -6,8 +6,8 @@ checkpoint choose:
         "results/choices/{name}/{key}.npz",
     log:
         "results/logs/choose/{name}-{key}.log",
-    localrule: True
     priority: SHORT_JOB
+    localrule: True
     params:
         study=lambda wildcards: plan.study(wildcards.name),
     message:
@@ -24,8 +24,8 @@ rule tabulate:
         "results/tables/{name}/{key}.npz",
     log:
         "results/logs/tabulate/{name}-{key}.log",
-    localrule: True
     priority: SHORT_JOB
+    localrule: True
     params:
         study=lambda wildcards: plan.study(wildcards.name),
     message:

@@ -22,8 +22,8 @@ from swiftgq import HOMES
 # These decide no number, so neither they nor what they import are hashed.
 _INERT = {"swiftgq", "swiftgq._support.identity", "swiftgq.jit.cache", "swiftgq.run.progress"}
 _HINTS = {"typing", "collections.abc", "__future__"}
-# The library imports these only for a caller who has imported them, and they count there.
-_OPTIONAL = {"gymnasium"}
+# The library imports these only when it is asked for them, so they count where a study does.
+OPTIONAL = {"gymnasium"}
 _STUDY_FOLDERS = ("studies", "swiftgq.studies")
 
 Place = tuple[str | None, list[str]]  # a module's file and, for a package, its folders
@@ -191,7 +191,7 @@ def _read(module: str) -> _Module:
         package = sys.modules[module].__package__ or ""
     named = [name for statement in _strip(tree) for name in _named(statement, package)]
     if module.startswith("swiftgq.") and not module.startswith("swiftgq.studies."):
-        named = [name for name in named if name.partition(".")[0] not in _OPTIONAL]
+        named = [name for name in named if name.partition(".")[0] not in OPTIONAL]
     return _Module(ast.unparse(tree), frozenset(m for name in named for m in _with_packages(name)))
 
 

@@ -14,7 +14,7 @@ LABELS = ("sweep", "tuning", "cell", "run")  # the columns that the pipeline add
 
 def _stored(name: str, value: object) -> np.ndarray:
     """A copy, in case the next run reuses an array. What is masked becomes NaN."""
-    array = np.ma.array(value, copy=True)
+    array: np.ma.MaskedArray = np.ma.array(value, copy=True)
     if array.dtype == object:
         raise TypeError(f"{name!r} must be a number, text or an array, not {value!r:.100}")
     if not np.ma.is_masked(array):

@@ -33,7 +33,7 @@ def _merged(files: Iterable[str | Path], entries: list[str]) -> dict[str, Any]:
 
 
 def default_config() -> dict[str, Any]:
-    return _merged(filter(Path.exists, DEFAULTS), [])
+    return _merged([file for file in DEFAULTS if file.exists()], [])
 
 
 def _state(figure: Figure, layout: Layout) -> str:

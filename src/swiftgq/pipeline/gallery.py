@@ -11,6 +11,7 @@ from swiftgq.pipeline import claims, output
 from swiftgq.pipeline.catalogue import CLAIMS, Catalogue
 from swiftgq.pipeline.provenance import Provenance, is_of_present_code
 from swiftgq.pipeline.store import read_bytes
+from swiftgq.study.declarations import Rows
 
 _LABELS = {"json": "settings", "gz": "runs"}
 _OUT_OF_DATE = "> **Out of date:** the code, a library or a data file has changed since."
@@ -40,7 +41,8 @@ class Gallery:
         self.records = {
             name: found[name] for name in catalogue.figures if "files" in found.get(name, {})
         }
-        self.verdicts, self._tests = {}, []
+        self.verdicts: dict[str, claims.Row] = {}
+        self._tests: Rows = []
         try:
             verdicts, self._tests = claims.read(folder) if CLAIMS in self.records else ([], [])
             self.verdicts = {row["id"]: row for row in verdicts if row["id"] in catalogue.tables}
@@ -109,7 +111,7 @@ class Gallery:
             "figures have been made with other settings. Make `claims` again."
         )
         rows = [
-            row | {"evidence": claims.outcomes(self.tests(claim))} if claim in outdated else row
+            {**row, "evidence": claims.outcomes(self.tests(claim))} if claim in outdated else row
             for claim, row in self.verdicts.items()
         ]
         preview = self.records[CLAIMS]["settings"]["preview"]

@@ -19,10 +19,12 @@ _MACHINERY = [
     Path(sysconfig.get_path("stdlib")).resolve(),
     *(_PACKAGE / name for name in ("pipeline", "_support", "jit/cache.py", "run/progress.py")),
 ]
+_IMPORT_SYSTEM = ("importlib", "_frozen_importlib")
+_ENTRY_POINTS = "gymnasium.envs.registration"  # it imports an environment's module by name
 
 _skipped: set[str] = set()  # the studies whose `__init__.py` is not run
 _files: set[str] = set()  # those that have been loaded since the last check
-_libraries: set[str] = set()  # likewise, the installed libraries that were loaded by name
+_libraries: set[str] = set()  # likewise, the libraries that may be in no identity
 
 
 @cache
@@ -31,15 +33,16 @@ def code_of(file: str) -> CodeType:
     return compile(identity.source_bytes(file), file, "exec", dont_inherit=True)
 
 
-def _is_asked_for_by_name() -> bool:
-    """Whether a user's code, or an environment's entry point, has called `import_module`."""
+def _is_loaded_unseen(library: str) -> bool:
+    """Whether the import now under way may be in no identity, and is no other library's own."""
     frame: FrameType | None = sys._getframe(2)
-    while frame and frame.f_code.co_filename.startswith("<frozen importlib"):
-        frame = frame.f_back
-    if not (frame and frame.f_back and frame.f_code.co_name == "import_module"):
-        return False
-    caller = frame.f_back.f_globals.get("__name__", "")
-    return caller == "gymnasium.envs.registration" or identity.counts_by_code(caller)
+    by_name = False
+    while frame and frame.f_globals.get("__name__", "").startswith(_IMPORT_SYSTEM):
+        by_name, frame = frame.f_code.co_name == "import_module", frame.f_back
+    importer = frame.f_globals.get("__name__", "") if frame else ""
+    if importer.startswith("swiftgq.") and library in identity.OPTIONAL:
+        return True
+    return by_name and (importer == _ENTRY_POINTS or identity.counts_by_code(importer))
 
 
 class _Pinned(SourceFileLoader):
@@ -56,7 +59,7 @@ class _Pinned(SourceFileLoader):
         if not (spec and spec.origin) or name.partition(".")[0] in sys.stdlib_module_names:
             return None
         if identity.is_installed(name, spec.origin):
-            if path is None and _is_asked_for_by_name():
+            if path is None and _is_loaded_unseen(name):
                 _libraries.add(name)
         elif isinstance(spec.loader, SourceFileLoader):
             spec.loader = cls(name, spec.origin)
@@ -116,7 +119,9 @@ def require_named(modules: Iterable[str], data: Iterable[str], user: str) -> Non
     _libraries.clear()
     where = os.path.relpath(identity.locate(user)[0] or user)
     for library in sorted(libraries - named):
-        raise _unnoticed(f"the library {library} by name", f"Add `import {library}` to {where}.")
+        raise _unnoticed(
+            f"the library {library}, which it never imports", f"Add `import {library}` to {where}."
+        )
     sources = [*filter(None, (identity.locate(name)[0] for name in named)), *data]
     for file in filter(_must_be_named, sorted(files - {Path(s).resolve() for s in sources})):
         shown = os.path.relpath(file)

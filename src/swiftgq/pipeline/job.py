@@ -71,7 +71,9 @@ def _report_compiling(channel: TextIO) -> None:
             if self.depth == 0:
                 print(COMPILED, file=channel, flush=True)
 
-    event.register("numba:compile", Reporter())
+    reporter = Reporter()
+    for kind in "numba:compile", "swiftgq:wait":  # the second is for another process's compiler
+        event.register(kind, reporter)
 
 
 def _run(request: Request, channel: TextIO) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from swiftgq import studies as built_in
 from swiftgq.pipeline.catalogue import CLAIMS, Catalogue
 from swiftgq.pipeline.gallery import Gallery, paragraphs
-from swiftgq.pipeline.report import Report
+from swiftgq.pipeline.report import WITHHELD, Report
 from swiftgq.pipeline.store import read_bytes, write_bytes
 
 NAMES = README, SUPPLEMENT = "README.md", "supplement.md"
@@ -58,7 +58,8 @@ def outdated(folder: Path, pages: dict[str, bytes]) -> list[str]:
     return [name for name, content in pages.items() if read_bytes(folder / name) != content]
 
 
-def write(folder: Path) -> None:
+def write(folder: Path) -> list[str]:
+    """Returns a line for each passage that is withheld."""
     with _lock:
         # Again, if a figure has just arrived from another process.
         while names := outdated(folder, pages := render(folder)):
@@ -66,3 +67,4 @@ def write(folder: Path) -> None:
                 write_bytes(folder / name, pages[name])
         if SUPPLEMENT not in pages and is_ours(folder / SUPPLEMENT):
             (folder / SUPPLEMENT).unlink(missing_ok=True)
+    return [line for line in pages[README].decode().splitlines() if line.startswith(WITHHELD)]

@@ -109,11 +109,12 @@ class Plan:
         """Its own files or, while it waits for a choice, those of its parts that do not."""
         try:
             if isinstance(source, Sweep):
-                self._layout.extent(source)
                 return self._run_files(source)
             return [self._layout.table_file(source)]
         except Undecided:
-            parts = [] if isinstance(source, Sweep) else [*source.parents(), *source.sweeps()]
+            if isinstance(source, Sweep):
+                return []
+            parts: list[Table | Sweep] = [*source.parents(), *source.sweeps()]
             return [file for part in parts for file in self._named_parts(part)]
 
     @_plainly()
@@ -247,18 +248,18 @@ class Plan:
         ]
         self._run(stage, arguments, record_of(self._tables[name])["code"], result, log)
 
-    def publish(self, name: str) -> None:
+    def publish(self, name: str, log: str) -> None:
         figure = self.figures[name]
-        publish.copy(
-            self._layout.drawn_folder(figure), self.folder, self._layout.file_names(figure)
-        )
+        drawn, names = self._layout.drawn_folder(figure), self._layout.file_names(figure)
+        publish.copy(drawn, self.folder, names)
         for file in self._superseded.get(name, []):
             file.unlink(missing_ok=True)
-        self.write_pages()
+        self.write_pages(log)
 
-    def write_pages(self) -> None:
+    def write_pages(self, log: str) -> None:
+        """The log says why any passage of the report is withheld."""
         publish.require_ours(self.folder)
-        pages.write(self.folder)
+        Path(log).write_text("".join(f"{line}\n" for line in pages.write(self.folder)), "utf-8")
 
     # A run's start and end
 
