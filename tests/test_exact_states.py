@@ -70,6 +70,13 @@ def test_the_example_of_a_weight_and_twice_that_weight():
     assert emphatic == pytest.approx(0.5 * 0.98 - 99.5 * 0.04)
 
 
+def test_regularization_can_cost_the_correction_its_stability():
+    """By hand A = 0.47 and M = 2.5, so the matrix has the determinant A² − cA."""
+    model = domain("two_state", state_only=True).model
+    stable = [model.analyse("tdrc", 0, regularization=c).stable for c in (0.46, 0.48, 1)]
+    assert stable == [True, False, False]
+
+
 def test_only_the_corrected_methods_are_stable_on_bairds_star():
     model = domain("baird", state_only=True).model
     stable = [name for name in ALGORITHMS if model.analyse(name, 0).stable]
