@@ -31,6 +31,7 @@ class LiteralSwiftSarsa:
         self.seen = np.zeros(shape, bool)
         self.v_delta = self.v_old = 0.0
         self.bounded_steps, self.resets = 0, reset_when_bounded
+        self.ceiling = self.eta
 
     def action_values(self, indices, values):
         return self.w[:, indices] @ values
@@ -40,11 +41,12 @@ class LiteralSwiftSarsa:
         v = float(self.w[k, i] @ phi)
         delta = reward + gamma * v - self.v_old
 
+        self.before_first_loop(delta, gamma)
         correction = self.z_delta * self.v_delta
         delta_w = delta * self.z - correction
         self.w += delta_w
         beta = self.beta + self.theta * (delta - self.v_delta) * self.p / np.exp(self.beta)
-        limits = float(np.log(self.eta_min)), float(np.log(self.eta))
+        limits = float(np.log(self.eta_min)), float(np.log(self.ceiling))
         np.copyto(self.beta, beta.clip(*limits), where=self.seen)
         self.h_old = self.h
         self.h = self.h_temp + delta * self.z_bar - correction
@@ -53,6 +55,7 @@ class LiteralSwiftSarsa:
         for trace in self.z, self.p, self.z_bar:
             trace *= gamma * self.lambda_
 
+        self.before_second_loop(phi)
         at = k, i
         self.seen[at] = True
         tau = float(np.exp(self.beta[at]) @ phi**2)
@@ -67,10 +70,69 @@ class LiteralSwiftSarsa:
         self.h_temp[at] = h - z_delta * phi * h - self.h_old[at] * phi * (self.z[at] - z_delta)
         if tau > self.eta:
             self.bounded_steps += 1
-            self.beta[at] += phi**2 * np.log(self.epsilon)
+            self.beta[at] += self.log_decay(phi)
             if self.resets:
                 self.h_temp[at] = self.h[at] = self.z_bar[at] = 0
         self.v_old = v
+
+    def log_decay(self, phi):
+        return phi**2 * np.log(self.epsilon)
+
+    def before_first_loop(self, delta, gamma):
+        pass
+
+    def before_second_loop(self, phi):
+        pass
+
+
+class LiteralDefaults(LiteralSwiftSarsa):
+    """The same, with the rules of docs/tuning.md in place of its settings."""
+
+    def __init__(self, n_features, n_actions, *, gamma, lambda_):
+        rates = {"initial_step_size": 1, "meta_step_size": 0, "min_step_size": 1e-30}
+        rates |= {"max_step_size": 0.2, "step_size_decay": 0.999}
+        super().__init__(n_features, n_actions, gamma=gamma, lambda_=lambda_, **rates)
+        self.errors = self.mean_square = self.mean_decay = 0
+        self.vectors, self.window, self.size, self.entry = 0, [], None, None
+
+    def before_first_loop(self, delta, gamma):
+        if delta and self.size:
+            self.errors += 1
+            share = max(1 / self.errors, 1e-3)
+            self.mean_decay += share * (gamma * self.lambda_ - self.mean_decay)
+            if delta**2 > 1000 * self.mean_square:
+                share = max(share, 0.1)
+            self.mean_square += share * (delta**2 - self.mean_square)
+            shortness = np.clip(10 * (1 - self.mean_decay), 0.1, 1)
+            self.theta = 1e-3 * shortness**2 / (self.mean_square * self.entry)
+
+    def before_second_loop(self, phi):
+        if not len(phi):
+            return
+        self.vectors += 1
+        weight = min(1, 100 * (self.size or np.inf) / (phi @ phi))
+        self.window.append((weight * phi @ phi, weight * len(phi)))
+        if not np.log2(self.vectors).is_integer():
+            return
+        size, active = np.mean(self.window, axis=0)
+        size, self.window = max(size, 1 / self.vectors**2), []
+        if self.size:
+            changes = np.log([size / self.size, size / active / self.entry])
+            if abs(changes).max() <= np.log(1.5):
+                return
+        self.beta -= np.log(self.first_alpha()) if self.size else 0
+        self.size, self.entry = size, size / active
+        self.ceiling = 0.2 / self.entry
+        self.beta += np.log(self.first_alpha())
+        self.eta_min = min(np.exp(-15) / self.entry, self.first_alpha() / 100)
+        for memory in self.h, self.h_old, self.h_temp, self.p, self.z_bar:
+            memory[:] = 0
+
+    def first_alpha(self):
+        return min(0.1 / self.size, self.ceiling)
+
+    def log_decay(self, phi):
+        return np.maximum(super().log_decay(phi) / self.entry, np.log(0.99))
 
 
 class TrueOnlineSarsa:

@@ -18,7 +18,9 @@ MIN_STEP_SIZE = math.exp(-15)
 STEP_SIZE_DECAY = 0.999
 FLOOR_SHARE = 0.01  # of α_init, the most that the floor can be
 LEAST_DECAY = 0.99  # in one step, so that one huge feature cannot wipe out its step size
-ERROR_MEMORY = 1000  # TD errors in the running mean
+ERROR_MEMORY = 1000  # TD errors in the running means
+SHOCK_SHARE = 0.1  # of the mean, for an error that would double it: its echoes are large too
+USUAL_TRACE, LONGEST_TRACE = 10, 100  # steps
 _LARGEST_SURPRISE = 1e16  # the ledger sums its square in float32
 
 
@@ -86,12 +88,18 @@ def fit_to_features(s: Any) -> None:
 
 
 @inline
-def meta_factor(s: Any, error: float, surprise: float) -> float:
-    """What θ is multiplied by at a step with this TD error δ′, and this δ′ − v^δ."""
+def meta_factor(s: Any, error: float, surprise: float, decay: float) -> float:
+    """What θ is multiplied by at a step with this TD error δ′, this δ′ − v^δ and this γλ."""
     if not s.default_meta:
         return 1.0
     if error:
         s.n_errors += s.n_errors < ERROR_MEMORY
-        s.mean_square_error += (error * error - s.mean_square_error) / s.n_errors
-    unit = max(s.mean_square_error * s.usual_entry, abs(surprise) / _LARGEST_SURPRISE)
-    return 1 / max(unit, 1e-38)
+        share = 1 / s.n_errors
+        s.mean_decay += share * (decay - s.mean_decay)
+        if error * error > ERROR_MEMORY * s.mean_square_error:
+            share = max(share, SHOCK_SHARE)
+        s.mean_square_error += share * (error * error - s.mean_square_error)
+    # The meta-gradient is a product of two traces, so it grows with the square of their length.
+    shortness = min(max(USUAL_TRACE * (1 - s.mean_decay), USUAL_TRACE / LONGEST_TRACE), 1.0)
+    unit = max(s.mean_square_error * s.usual_entry, abs(surprise) / _LARGEST_SURPRISE, 1e-38)
+    return shortness * shortness / unit

@@ -317,7 +317,7 @@ def _start_step(memory: Memory, reward: float, gamma: float, value: float) -> fl
     decay, before = gamma * s.lambda_, totals_at(memory.ledger, s.time)
     add_waiting(memory.weights, before.scale, before.b, before.v_delta)
     add_error(memory.weights, error, decay)
-    factor = meta_factor(s, error, error - before.v_delta)
+    factor = meta_factor(s, error, error - before.v_delta, decay)
     record_step(s, memory.ledger, np.float32(error), np.float32(decay), np.float32(factor))
     open_rows(memory.ledger, s.time, before)  # `_end_step` knows the totals
     s.v_old, s.in_episode = value, True

@@ -94,6 +94,7 @@ SCALARS = np.dtype(
         ("follows_features", "i8"),  # whether any does
         *SIZE_FIELDS,
         ("mean_square_error", "f8"),
+        ("mean_decay", "f8"),  # γλ
         ("n_errors", "i8"),
         ("v_old", "f8"),
         ("in_episode", "i8"),

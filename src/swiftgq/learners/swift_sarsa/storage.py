@@ -35,7 +35,7 @@ from swiftgq.learners.swift_sarsa.weights import by_cell, hold, locate
 
 AGE_NEVER_ACTIVE, AGE_AT_REST = -1, -2  # a pair at rest has no trace left
 SYMBOLS = Pair._fields[:STAMP]
-_MEASURES = ("bounded_steps", "mean_square_error", "n_errors", *(name for name, _ in SIZE_FIELDS))
+_MEASURES = ("bounded_steps", "mean_square_error", "mean_decay", "n_errors", *dict(SIZE_FIELDS))
 _COUNTS = [name for name in _MEASURES if SCALARS[name].kind == "i"]
 _SCALARS = ("initial_step_size", "v_old", "in_episode", "diverged", *_MEASURES)
 _SETTLED = 2**52  # after this many vectors, the usual size will not be measured again
