@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from literal import LiteralControl
+from literal_prediction import GQLambda
 
 import swiftgq
 
@@ -83,3 +84,29 @@ def test_a_dynamic_sigma_has_its_mean_and_spread():
         drawn.append([1 - agent.learn({0}, 0, 0).td_error for _ in range(4001)][1:])  # δ = 1 − σ
     assert (np.mean(drawn), np.std(drawn)) == pytest.approx((0.4, 0.1), abs=0.004)
     assert abs(np.corrcoef(drawn)[0, 1]) < 0.05
+
+
+def test_gq_lambda_is_maei_and_suttons():
+    rng, rates = np.random.default_rng(0), RATES | {"beta": 0.02}
+    start = rng.normal(size=(2, 5))
+    ours = swiftgq.GQLambda(5, 2, initial_weights=start, **rates)
+    paper, before = GQLambda(start.ravel(), **rates), None
+    for _ in range(500):
+        x, reward, action = rng.normal(size=5), rng.normal(), rng.integers(2)
+        pi = np.array([[1, 0], [0, 1], [0.3, 0.7]])[rng.integers(3)]
+        ours.learn(x, reward, action, behaviour=[0.5, 0.5], target=pi)
+        if before:
+            paper.learn(*before, reward, np.outer(pi, x).ravel())
+        before = np.outer(np.eye(2)[action], x).ravel(), pi[action] / 0.5
+    np.testing.assert_allclose(ours.weights.ravel(), paper.theta, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["Sarsa", "ExpectedSarsa", "GQControl", "GQLambda"])
+@pytest.mark.parametrize("first", [1e-6, 1e6])
+def test_an_unusual_first_observation_does_not_ruin_the_default_step_size(name, first):
+    """A cycle of five states pays 1 at each step, so each is worth 10."""
+    agent, states = getattr(swiftgq, name)(5, 1, gamma=0.9), np.eye(5) + 0.2
+    agent.learn(first * states[4], 0, 0)
+    largest = max(agent.learn(states[t % 5], 1, 0).prediction for t in range(2000))
+    assert states @ agent.weights[0] == pytest.approx(np.full(5, 10), rel=0.02)
+    assert largest < 12

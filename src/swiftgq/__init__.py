@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from swiftgq.run.predict import predict, prediction_errors
+    from swiftgq.learners.swift_td import SwiftTD
     from swiftgq._support.errors import DivergenceError
     from swiftgq.environments.acrobot import Acrobot
     from swiftgq.environments.cart_pole import CartPole
@@ -54,6 +56,7 @@ HOMES = {
     "Sarsa": "swiftgq.learners.gq.agents",
     "Schedule": "swiftgq.learners.policies",
     "SwiftSarsa": "swiftgq.learners.swift_sarsa.agents",
+    "SwiftTD": "swiftgq.learners.swift_td",
     "TD": "swiftgq.learners.gq.predictors",
     "TDRC": "swiftgq.learners.gq.predictors",
     "Task": "swiftgq.environments.task",
@@ -69,10 +72,15 @@ HOMES = {
     "evaluate": "swiftgq.run.train",
     "learning_curve": "swiftgq.run.train",
     "load_runs": "swiftgq.pipeline.runs",
+    "predict": "swiftgq.run.predict",
+    "prediction_errors": "swiftgq.run.predict",
     "softmax": "swiftgq.learners.policies",
     "train": "swiftgq.run.train",
 }
 __all__ = [
+    "predict",
+    "prediction_errors",
+    "SwiftTD",
     "GTD",
     "TD",
     "TDRC",
