@@ -24,7 +24,7 @@ from swiftgq.gym import OperantConditioningEnv
 from swiftgq.jit import kernel
 from swiftgq.learners.policies import EpsilonGreedy, Softmax
 from swiftgq.run.control import Parts, Run
-from swiftgq.run.prediction import follow
+from swiftgq.run.follow import follow
 from swiftgq.seeds import Seed
 
 SEED = Seed(0, False, 0)

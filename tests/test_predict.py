@@ -277,7 +277,7 @@ def test_a_coded_log_is_never_held_whole():
 @pytest.mark.parametrize("gamma", [0.95, 0.99])
 def test_defaults_predict_a_raw_sensor(kind, gamma):
     rng = np.random.default_rng(5)
-    phase = np.cumsum(0.02 + 0.004 * rng.standard_normal(40_000))
+    phase = np.cumsum(0.02 + 0.004 * rng.standard_normal(200_000))
     log = np.column_stack([500 + 400 * np.sin(phase), np.cos(phase)])
     log += rng.standard_normal(log.shape) * [10, 0.1]
     coder = TileCoder(log.min(0), log.max(0))
@@ -285,7 +285,7 @@ def test_defaults_predict_a_raw_sensor(kind, gamma):
     returns, errors = prediction_errors(
         learner, predict(learner, log, log[:, 0], coder=coder), log[:, 0]
     )
-    assert np.sqrt(np.nanmean(errors[30_000:] ** 2)) < 0.25 * np.nanstd(returns)
+    assert np.sqrt(np.nanmean(errors[150_000:] ** 2)) < 0.25 * np.nanstd(returns)
 
 
 def test_returns_are_the_discounted_sums_as_far_as_the_log_can_tell():

@@ -18,7 +18,7 @@ from swiftgq import (
     train,
 )
 from swiftgq.domains import two_state
-from swiftgq.run.prediction import follow
+from swiftgq.run.follow import follow
 
 NAMES = (
     "SwiftSarsa TrueOnlineSarsa Sarsa ExpectedSarsa WatkinsQ TreeBackup Retrace GQLambda GQControl"

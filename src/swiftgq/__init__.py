@@ -4,8 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from swiftgq.run.predict import predict, prediction_errors
-    from swiftgq.learners.swift_td import SwiftTD
     from swiftgq._support.errors import DivergenceError
     from swiftgq.environments.acrobot import Acrobot
     from swiftgq.environments.cart_pole import CartPole
@@ -30,8 +28,10 @@ if TYPE_CHECKING:
     from swiftgq.learners.gq.predictors import GTD, TD, TDRC, EmphaticTD
     from swiftgq.learners.policies import Schedule, epsilon_greedy, softmax
     from swiftgq.learners.swift_sarsa.agents import SwiftSarsa, TrueOnlineSarsa
+    from swiftgq.learners.swift_td import SwiftTD
     from swiftgq.pipeline.runs import load_runs
-    from swiftgq.run.prediction import Experience, follow
+    from swiftgq.run.follow import Experience, follow
+    from swiftgq.run.predict import predict, prediction_errors
     from swiftgq.run.train import evaluate, learning_curve, train
     from swiftgq.run.trainer import Trainer
 
@@ -43,7 +43,7 @@ HOMES = {
     "DivergenceError": "swiftgq._support.errors",
     "EmphaticTD": "swiftgq.learners.gq.predictors",
     "ExpectedSarsa": "swiftgq.learners.gq.agents",
-    "Experience": "swiftgq.run.prediction",
+    "Experience": "swiftgq.run.follow",
     "FiniteMDP": "swiftgq.environments.finite",
     "GQControl": "swiftgq.learners.gq.agents",
     "GQLambda": "swiftgq.learners.gq.agents",
@@ -68,7 +68,7 @@ HOMES = {
     "WatkinsQ": "swiftgq.learners.gq.agents",
     "compiled": "swiftgq.jit.classes",
     "epsilon_greedy": "swiftgq.learners.policies",
-    "follow": "swiftgq.run.prediction",
+    "follow": "swiftgq.run.follow",
     "evaluate": "swiftgq.run.train",
     "learning_curve": "swiftgq.run.train",
     "load_runs": "swiftgq.pipeline.runs",
@@ -78,9 +78,6 @@ HOMES = {
     "train": "swiftgq.run.train",
 }
 __all__ = [
-    "predict",
-    "prediction_errors",
-    "SwiftTD",
     "GTD",
     "TD",
     "TDRC",
@@ -102,6 +99,7 @@ __all__ = [
     "Sarsa",
     "Schedule",
     "SwiftSarsa",
+    "SwiftTD",
     "Task",
     "TileCoder",
     "Trainer",
@@ -115,6 +113,8 @@ __all__ = [
     "follow",
     "learning_curve",
     "load_runs",
+    "predict",
+    "prediction_errors",
     "softmax",
     "train",
 ]

@@ -75,8 +75,8 @@ class Instance:
         for name, value in copy.deepcopy(self._present(self.object)).items():
             setattr(twin, name, value)
 
-        def call(method: str, *arguments: Any) -> Any:
-            result = getattr(twin, method)(*arguments)
+        def call(method: str, *arguments: Any, **keywords: Any) -> Any:
+            result = getattr(twin, method)(*arguments, **keywords)
             self._widen(twin)
             return result
 

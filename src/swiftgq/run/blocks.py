@@ -13,7 +13,8 @@ from swiftgq.features.rows import SparseRows
 from swiftgq.features.tiles import TileCoder
 from swiftgq.jit import allocating, allocating_by_type, allocating_kernel
 from swiftgq.jit.classes import is_compiled, is_unchanged
-from swiftgq.jit.instances import Instance, known
+from swiftgq.jit.instances import Instance
+from swiftgq.jit.optional import known
 from swiftgq.run.compiled_parts import CODER_METHODS, rehearse_coder
 from swiftgq.run.log import Table, checked_features
 
@@ -79,9 +80,14 @@ def _pack(block: Block, reader: Reader, rows: SparseRows) -> int:
 
 def packed(block: np.ndarray | Ragged, first: int, reader: Reader) -> SparseRows:
     """As one of our learners reads it. The block begins at the log's row `first`."""
-    n_rows, room = len(block.starts) - 1 if isinstance(block, Ragged) else len(block), size_of(block)
+    n_rows, room = (
+        len(block.starts) - 1 if isinstance(block, Ragged) else len(block),
+        size_of(block),
+    )
     rows = SparseRows(
-        np.zeros(n_rows + 1, np.int64), np.empty(room, np.int32), np.empty(room, reader.values.dtype)
+        np.zeros(n_rows + 1, np.int64),
+        np.empty(room, np.int32),
+        np.empty(room, reader.values.dtype),
     )
     if (t := _pack(block, reader, rows)) < n_rows:
         name = f"row {first + t} of the features"
@@ -162,7 +168,9 @@ class Blocks:
                 self.table = self.table[:, None]
             if len(self.table) and is_compiled(coder, CODER_METHODS):
                 self._instance = Instance(coder, CODER_METHODS)
-                self._no_entries = _empty_like(self._instance.rehearse(rehearse_coder, self.table[0]))
+                self._no_entries = _empty_like(
+                    self._instance.rehearse(rehearse_coder, self.table[0])
+                )
 
     def __len__(self) -> int:
         return len(self.table) if isinstance(self.table, list) else self.table.shape[0]

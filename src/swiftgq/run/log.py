@@ -84,7 +84,7 @@ def _refusal(
             where += f", column {', '.join(map(repr, column))}"
     if np.isnan(value):
         return ValueError(
-            f"{name} has a gap{where}: fill it, or drop the row and mark the one before as truncated"
+            f"{name} has a gap{where}: fill it, or drop the row and make the one before truncated"
         )
     return ValueError(f"{name} must be from {low:g} to {high:g}, but is {value}{where}")
 

@@ -57,7 +57,10 @@ def _check_signal(learner: PredictionLearner, signal: Signal) -> None:
         off_policy = signal.rho is not None and bool((signal.rho != 1).any())
         learner._check_policies(off_policy, signal.target_probability is not None)
     name = type(learner).__name__
-    for method, rows in {"end_episode": signal.terminated, "reset_traces": signal.truncated}.items():
+    for method, rows in {
+        "end_episode": signal.terminated,
+        "reset_traces": signal.truncated,
+    }.items():
         if not hasattr(learner, method) and rows.any():
             raise TypeError(f"{name} needs the method {method} for this log's episodes")
     try:

@@ -12,7 +12,7 @@ from typing import Any
 from swiftgq.features.vector import Features, value_at
 from swiftgq.jit import inline
 
-PREDICTION_SHARE, STATE_VALUE_SHARE, CONTROL_SHARE = 0.1, 0.3, 1.0
+PREDICTION_SHARE, STATE_VALUE_SHARE, CONTROL_SHARE = 0.1, 1.0, 1.0
 PREDICTION_RATIO, CONTROL_RATIO = 0.5, 0.05
 RATES = ("lambda_", "alpha", "beta", "alpha_share", "beta_share", "brevity")
 FIRST_REVIEW = 16  # steps. A `review_at` of 0 is the rule of files before format 3: no review
@@ -59,7 +59,7 @@ def _allow_for(s: Any, square: float) -> None:
 @inline
 def fit_to_departure(s: Any, square: float, ratio: float) -> None:
     """Allow for this ‖φ‖². A trace that is longer than such features make, by ratios, emphasis or
-    an earlier φ, counts as a larger φ."""
+    an earlier φ, counts as a larger φ. So does this step's ratio, squared as in its variance."""
     if not s.alpha_share:
         return
     if s.review_at:
@@ -67,8 +67,8 @@ def fit_to_departure(s: Any, square: float, ratio: float) -> None:
         if s.steps >= s.review_at and s.recent_square:
             s.largest_square, s.recent_square, s.review_at = s.recent_square, 0.0, 2 * s.steps
             scale_step_sizes(s)
-        overlap = ratio * s.scale * math.sqrt(abs(s.trace_square) * square)  # ρ‖e‖‖φ‖
-        square = max(square, s.brevity * overlap)
+        overlap = s.scale * math.sqrt(abs(s.trace_square) * square)  # ‖e‖‖φ‖
+        square = max(square, s.brevity * ratio**2 * overlap)
     _allow_for(s, square)
 
 

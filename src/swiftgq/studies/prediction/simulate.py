@@ -8,7 +8,7 @@ import numpy as np
 from swiftgq import domains
 from swiftgq.exact import LinearModel, Objective, estimate_moments
 from swiftgq.learners.gq.prediction import GQSigmaLambda
-from swiftgq.run.prediction import Experience, follow
+from swiftgq.run.follow import Experience, follow
 from swiftgq.seeds import Seed
 
 SAMPLE_STEPS = 100_000  # the longest trajectory behind the empirical A, b and M
