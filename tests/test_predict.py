@@ -213,6 +213,7 @@ GAPPY = with_gap(DENSE, 301, 7)
         ({"features": pd.DataFrame(DENSE).assign(note="a")}, "column 'note' holds"),
         ({"features": np.vstack([INDICES[1:], [2, 3, N, 4]])}, "is 30 in row 399, column 2"),
         ({"features": np.vstack([DENSE[1:] > 0, range(N)])}, "row 399 .* could be indices"),
+        ({"features": [*PAIRS[1:], ([3], [np.nan])]}, "in row 399, the values of features must"),
         ({"features": DENSE[:, 1:]}, "row 0 of the features must be a dense vector"),
         ({"features": sparse.csr_array(DENSE[:, 1:])}, "the matrix has 29"),
         ({"features": POINTS, "coder": TileCoder([0] * 3, [1] * 3)}, "the coder has"),

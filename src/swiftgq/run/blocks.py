@@ -181,7 +181,11 @@ class Blocks:
             entries = part.indices.astype(np.int64), part.data.astype(np.float64)
             return Ragged(part.indptr.astype(np.int64), entries)
         if coder is None:
-            return _stacked(part) if isinstance(part, list) else np.require(part, None, "CAW")
+            return (
+                _stacked(part)
+                if isinstance(part, list)
+                else np.require(part, None, ["C", "A", "W"])
+            )
         if self._tiles and isinstance(part, np.ndarray):
             return coder(part)
         part = part if isinstance(part, list) else np.array(part, order="C")  # it may write to them

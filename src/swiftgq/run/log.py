@@ -1,15 +1,13 @@
 """A user's log, checked as a whole before anything learns from it."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from swiftgq._support.checks import LARGEST_VALUE, numbers
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
 Table: TypeAlias = Any  # by row: an array, a list, a Series, a DataFrame or a sparse matrix
+Column: TypeAlias = Any  # an array or None, which compiled code tells apart by type
 _RANGES = {
     "rewards": (-LARGEST_VALUE, LARGEST_VALUE),
     "predictions": (-np.inf, np.inf),
@@ -27,9 +25,9 @@ class Signal(NamedTuple):
     rewards: np.ndarray
     terminated: np.ndarray
     truncated: np.ndarray
-    rho: np.ndarray | None
-    gamma: np.ndarray | None
-    target_probability: np.ndarray | None
+    rho: Column
+    gamma: Column
+    target_probability: Column
 
     def part(self, rows: slice) -> "Signal":
         return Signal._make(None if x is None else np.array(x[rows], np.float64) for x in self)
@@ -96,7 +94,7 @@ def checked(name: str, table: Table, low: float, high: float) -> np.ndarray:
     return array
 
 
-def _checked_sparse(matrix: Table) -> "csr_array":
+def _checked_sparse(matrix: Table) -> Table:
     rows, limits = matrix.tocsr(), (-LARGEST_VALUE, LARGEST_VALUE)
     if (entry := _first_outside(numbers("features", rows.data), *limits)) is not None:
         place = int(rows.indptr.searchsorted(entry[0], "right")) - 1, int(rows.indices[entry])
@@ -115,8 +113,8 @@ def _is_rectangular(rows: list[Any] | tuple[Any, ...]) -> bool:
     return array.dtype.kind in "biuf" and (array.ndim <= 2 or isinstance(rows[0], np.ndarray))
 
 
-def checked_features(features: Table) -> "np.ndarray | csr_array | list[Any]":
-    """An array or a sparse matrix without gaps, or else a list of rows that are read one by one."""
+def checked_features(features: Table) -> Table:
+    """An array or a CSR matrix without gaps, or else a list of rows that are read one by one."""
     if hasattr(features, "tocsr"):
         return _checked_sparse(features)
     if isinstance(features, list | tuple) and not _is_rectangular(features):
@@ -140,9 +138,9 @@ def by_learner(name: str, table: Table, n_rows: int, n_learners: int) -> np.ndar
     return np.broadcast_to(array.T, (n_learners, n_rows))
 
 
-def signals(n_rows: int, n_learners: int, **tables: Table) -> list[Signal]:
+def signals(n_rows: int, n_learners: int, /, **tables: Table) -> list[Signal]:
     """For each learner, given a table or None for each field."""
-    columns = {
+    columns: dict[str, Any] = {
         name: [None] * n_learners if table is None else by_learner(name, table, n_rows, n_learners)
         for name, table in tables.items()
     }

@@ -133,7 +133,8 @@ def _rehearse(call: Call, features: Any, signal: Signal, ends: list[str]) -> Non
 
 def compiled_pass(instance: Instance, block: Block, signal: Signal, out: np.ndarray) -> None:
     ends = [name for name in METHODS[1:] if hasattr(instance.object, name)]
-    instance.rehearse(_rehearse, python_row(block, 0), signal, ends)
+    if not instance.rehearsed:
+        instance.rehearse(_rehearse, python_row(block, 0), signal, ends)
     terminated = signal.terminated if "end_episode" in ends else None
     truncated = signal.truncated if "reset_traces" in ends else None
     try:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from copy import deepcopy
 from inspect import signature
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -51,9 +51,14 @@ def _listed(learners: Learners) -> list[PredictionLearner]:
     return listed
 
 
+def _is_ours(learner: object) -> TypeGuard[Predictor]:
+    """Whether our kernels can take the place of its methods."""
+    return isinstance(learner, Predictor) and is_unchanged(learner, METHODS)
+
+
 def _check_signal(learner: PredictionLearner, signal: Signal) -> None:
     """Refuse now what the learner would refuse part of the way through."""
-    if isinstance(learner, Predictor):
+    if _is_ours(learner):
         off_policy = signal.rho is not None and bool((signal.rho != 1).any())
         learner._check_policies(off_policy, signal.target_probability is not None)
     name = type(learner).__name__
@@ -70,15 +75,24 @@ def _check_signal(learner: PredictionLearner, signal: Signal) -> None:
         raise TypeError(f"{name} needs the method learn({wanted})") from None
 
 
-def _check_features(blocks: Blocks, coder: Coder | None, reader: Reader) -> None:
+def _check_features(learner: Predictor, blocks: Blocks, coder: Coder | None) -> None:
     """Likewise, where that takes no coding."""
-    n_features, table = len(reader.slots), blocks.table
+    n_features, table = learner.n_features, blocks.table
     size = table.shape[1] if blocks.sparse else getattr(coder, "n_features", n_features)
     if size != n_features:
         whose = "the matrix" if blocks.sparse else "the coder"
         raise ValueError(f"a learner has n_features={n_features}, but {whose} has {size}")
-    if coder is None and isinstance(table, np.ndarray) and table.size and table.dtype.kind in "iu":
+    if coder is not None or blocks.sparse:
+        return
+    if isinstance(table, list):
+        for t, row in enumerate(table):
+            try:
+                learner.value(row)
+            except (TypeError, ValueError) as error:
+                raise type(error)(f"in row {t}, {error}") from None
+    elif table.size and table.dtype.kind in "iu":
         if table[0].size == n_features:  # each row could be dense or indices
+            reader = new_reader(n_features, learner._PRECISION)
             for first in range(0, len(table), stride := 1 + _BLOCK_NUMBERS // n_features):
                 packed(np.array(table[first : first + stride], order="C"), first, reader)
         elif table.ndim == 2:
@@ -90,22 +104,23 @@ class _Passes:
 
     def __init__(self, learners: list[PredictionLearner], told: list[Signal]) -> None:
         self._learners, self._signals = learners, told
-        self.readers: dict[tuple[int, type], Reader] = {}
+        self._readers: dict[tuple[int, type], Reader] = {}
         self._ours: dict[int, Predictor] = {}
         self._instances: dict[int, Instance] = {}
         for i, (learner, signal) in enumerate(zip(learners, told, strict=True)):
             methods = [name for name in METHODS if hasattr(learner, name)]
-            if isinstance(learner, Predictor) and is_unchanged(learner, METHODS):
+            if _is_ours(learner):
                 self._ours[i] = learner
-                if (form := (learner.n_features, learner._PRECISION)) not in self.readers:
-                    self.readers[form] = new_reader(*form)
+                if (form := (learner.n_features, learner._PRECISION)) not in self._readers:
+                    self._readers[form] = new_reader(*form)
             elif is_compiled(learner, methods) and signal.target_probability is None:
                 self._instances[i] = Instance(learner, methods)
+                self._instances[i].rehearsed = False  # a rehearsal also checks what learn returns
 
     def run(self, block: Block, rows: slice, predictions: np.ndarray) -> None:
         read: dict[tuple[int, type], SparseRows] = {}
         if not isinstance(block, list):
-            read = {form: packed(block, rows.start, r) for form, r in self.readers.items()}
+            read = {form: packed(block, rows.start, r) for form, r in self._readers.items()}
         for i, learner in enumerate(self._learners):
             signal, out = self._signals[i].part(rows), predictions[i, rows]
             if read and (ours := self._ours.get(i)):
@@ -158,9 +173,9 @@ def predict(
     )
     for learner, signal in zip(listed, told, strict=True):
         _check_signal(learner, signal)
+    for learner in {x.n_features: x for x in listed if _is_ours(x)}.values():
+        _check_features(learner, blocks, coder)
     passes = _Passes(listed, told)
-    for reader in passes.readers.values():
-        _check_features(blocks, coder, reader)
 
     predictions = np.full((len(listed), len(blocks)), np.nan)
     first, length = 0, 16
