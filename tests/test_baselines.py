@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from learners import teach
 from literal import LiteralControl
 from literal_prediction import GQLambda
 
@@ -66,6 +67,51 @@ def test_follows_its_transcription_through_terminations_and_time_limits(name, se
             assert ours.end_episode(1).td_error == pytest.approx(error)
         book.e[:] = 0
     np.testing.assert_allclose(ours.weights, book.w, atol=1e-8)
+
+
+def test_replacing_traces_follow_their_transcription():
+    rng, (w, z), before = np.random.default_rng(0), np.zeros((2, 2, 10)), None
+    agent = swiftgq.Sarsa(10, 2, replacing_traces=True, **RATES)
+    for _ in range(500):
+        active, action, reward = rng.choice(10, 3, replace=False), rng.integers(2), rng.normal()
+        agent.learn(active, reward, action)
+        if before:
+            z[before] = 1
+            error = reward + RATES["gamma"] * w[action, active].sum() - w[before].sum()
+            w += RATES["alpha"] * error * z
+            z *= RATES["gamma"] * RATES["lambda_"]
+        before = action, active
+    np.testing.assert_allclose(agent.weights, w, atol=1e-10)
+
+
+def test_by_default_retrace_and_tree_backup_are_watkins_q():
+    start = np.random.default_rng(0).normal(size=(3, 100))  # so that there are no ties
+    kinds = swiftgq.WatkinsQ, swiftgq.Retrace, swiftgq.TreeBackup
+    first, *others = (teach(kind(100, 3, initial_weights=start), 300).weights for kind in kinds)
+    np.testing.assert_allclose(others, [first, first], atol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["SwiftSarsa", "TrueOnlineSarsa", "Sarsa"])
+def test_an_on_policy_learner_refuses_another_target(name):
+    agent, even = getattr(swiftgq, name)(3, 2), [0.5, 0.5]
+    for told in {}, {"behaviour": even}:
+        with pytest.raises(ValueError, match=f"{name} .* target: use Retrace"):
+            agent.learn([0], 0, 0, target=[1, 0], **told)
+    with pytest.raises(ValueError, match="mask and behaviour allow"):
+        agent.learn([0], 0, 0, mask=[0, 1])
+    assert agent.learn([0], 0, 0, mask=[1, 1], behaviour=even, target=even) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    "name", ["WatkinsQ", "ExpectedSarsa", "TreeBackup", "Retrace", "GQLambda", "GQControl"]
+)
+def test_every_other_learner_bootstraps_from_its_target(name):
+    errors = []
+    for target in [1, 0], [0, 1]:
+        agent = getattr(swiftgq, name)(3, 2, gamma=1, initial_weights=[[0, 2, 0], [0, 8, 0]])
+        agent.learn([0], 0, 0)
+        errors.append(agent.learn([1], 0, 0, target=target).td_error)
+    assert errors == [2, 5 if name == "GQControl" else 8]
 
 
 def test_watkins_keeps_the_trace_through_a_tie():

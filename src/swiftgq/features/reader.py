@@ -14,7 +14,7 @@ from numba.np.numpy_support import as_dtype
 
 from swiftgq._support.checks import LARGEST_VALUE
 from swiftgq.features.vector import Features, value_at
-from swiftgq.jit import by_type, inline, kernel, subroutine
+from swiftgq.jit import by_type, inline, linked, subroutine
 from swiftgq.jit.objects import (
     UNUSUAL,
     Object,
@@ -97,7 +97,7 @@ def _without_zeros(vector: Vector, count: int) -> int:
     return kept
 
 
-@kernel
+@linked
 def _take_mask(vector: Vector, mask: np.ndarray, flat: bool) -> int:
     indices, values, _ = vector
     count = _find_nonzero(mask, indices)
@@ -106,7 +106,7 @@ def _take_mask(vector: Vector, mask: np.ndarray, flat: bool) -> int:
     return count
 
 
-@kernel
+@linked
 def _take_dense(vector: Vector, dense: np.ndarray, flat: bool) -> int:
     indices, values, _ = vector
     count = _find_nonzero(dense, indices)
@@ -119,7 +119,7 @@ def _take_dense(vector: Vector, dense: np.ndarray, flat: bool) -> int:
     return _without_zeros(vector, count)
 
 
-@kernel
+@linked
 def _take_dense_integers(vector: Vector, dense: np.ndarray, flat: bool) -> int:
     count, n = _take_dense(vector, dense, flat), len(dense)
     mostly_zeros = n - count >= FEWEST_FLAGS and 2 * count < n
@@ -132,7 +132,7 @@ def _take_dense_integers(vector: Vector, dense: np.ndarray, flat: bool) -> int:
     return count if largest >= n or repeated_flags else DECLINED
 
 
-@kernel
+@linked
 def _take_sparse(vector: Vector, given: np.ndarray, weights: np.ndarray | None, bare: bool) -> int:
     indices, values, slots = vector
     count, n, later = len(given), len(slots), indices[1:]
@@ -143,9 +143,10 @@ def _take_sparse(vector: Vector, given: np.ndarray, weights: np.ndarray | None, 
         above_one = np.int32(above_one | (index > 1))
     if wrong or (bare and count >= FEWEST_FLAGS and not above_one):
         return DECLINED
-    for j in range(min(count, n)):
+    fitting = n if unordered else count
+    for j in range(fitting):
         indices[j], values[j] = given[j], value_at(weights, j)
-    for j in range(min(count, n) - 1):
+    for j in range(fitting - 1):
         unordered = np.int32(unordered | (later[j] <= indices[j]))
     if unordered:  # so an index may repeat: sum its values
         count = 0
@@ -177,13 +178,18 @@ def compile_form(precision: type[np.floating], features: np.ndarray | Sparse) ->
         _KERNELS[place] = code_address(function, vector, np.zeros(1, first.dtype), *others, True)
 
 
-@subroutine
+@inline
 def read(reader: Reader, features: Object, values: Object) -> int:
     """Take a Python object, and return how many features are active. What is DECLINED is wrong,
     unusual, or of a form that is new: `forms.readable` sees to all three."""
-    paired, first, second = values != none(), np.int64(features), np.int64(values)
-    if not paired and as_pair(features)[0]:
-        paired, first, second = as_pair(features)
+    return _read(reader, np.int64(features), np.int64(values))  # one signature for every caller
+
+
+@linked
+def _read(reader: Reader, first: Object, second: Object) -> int:
+    paired = second != none()
+    if not paired and as_pair(first)[0]:
+        paired, first, second = as_pair(first)
     given, weights = as_numbers(first, reader.listed[0]), as_numbers(second, reader.listed[1])
     if not paired and given.size == len(reader.slots) and given.ndim:
         form = _DENSE

@@ -205,7 +205,8 @@ def as_array(obj: Object) -> Numbers:
             size, ndim = 1, array.ndim + 0
             for length in elements((array.shape, ndim), np.int64):
                 size *= length
-            return Numbers(array.data, size, min(dtype.number + 0, UNUSUAL), ndim)
+            kind = dtype.number if dtype.number < UNUSUAL else UNUSUAL
+            return Numbers(array.data, size, kind, ndim)
     return Numbers(0, 0, UNUSUAL, 0)
 
 
@@ -215,7 +216,7 @@ def _unpack(items: Object, space: np.ndarray) -> Numbers:
     if size > len(space):
         return Numbers(0, 0, UNUSUAL, 0)
     data: Any = np.int64(space.ctypes.data)
-    wholes = space.view(np.int64)
+    wholes = elements((data, size), np.int64)
     for i in range(size):
         item = _list_item(items, i)
         if not _is_int(item):

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from swiftgq._support.checks import LARGEST_VALUE, finite_vector, number, whole
-from swiftgq.features.forms import readable
-from swiftgq.features.reader import DECLINED, Reader, features_in, new_reader, read, same
+from swiftgq.features.forms import FeatureVector, readable
+from swiftgq.features.reader import DECLINED, Reader, Sparse, features_in, new_reader, read, same
 from swiftgq.jit import inline, kernel
 from swiftgq.jit.objects import Object, as_array, as_index, as_number, elements, none
 from swiftgq.jit.pinned import Pinned, unpin
@@ -18,7 +18,9 @@ from swiftgq.learners.policies import EXPLORATION_RATE, allowed_by, epsilon_gree
 from swiftgq.learners.settings import fraction, setting, size, with_settings
 
 _DONE, _DIVERGED = 0, 1
-_SCALARS = np.dtype([("gamma", "f8"), ("exploration_rate", "f8"), ("count", "i8"), ("at", "i8")])
+_SCALARS = np.dtype(
+    [("gamma", "f8"), ("exploration_rate", "f8"), ("n_evaluated", "i8"), ("updates_then", "i8")]
+)
 
 
 class _Workspace(NamedTuple):
@@ -26,31 +28,35 @@ class _Workspace(NamedTuple):
 
     learner: Any
     scalars: np.ndarray
-    evaluated: Reader  # the latest features of `action_values`: `count` of them, after `at` updates
-    given: Reader
-    values: np.ndarray  # theirs, which spare `learn` a pass
+    evaluated: Reader  # the latest features of `action_values`, until the learner is next updated
+    given: Reader  # those of `learn`
+    values: np.ndarray  # of the evaluated features, which spare `learn` a pass
     behaviour: np.ndarray
 
 
 @inline
 def _evaluate(work: _Workspace, reader: Reader, count: int) -> bool:
     evaluate(work.learner, features_in(reader, count), work.values)
-    return not work.learner.scalars[0].diverged and math.isfinite(work.values.sum())
+    total = 0.0
+    for value in work.values:
+        total += value
+    return not work.learner.scalars[0].diverged and math.isfinite(total)
 
 
 @kernel
 def _action_values(handle: Any, features: Object, values: Object, out: Object) -> int:
     work = unpin(handle)
     s = work.scalars[0]
-    s.count = count = read(work.evaluated, features, values)
+    s.n_evaluated = count = read(work.evaluated, features, values)
     if count == DECLINED:
         return DECLINED
-    s.at = work.learner.scalars[0].updates
+    s.updates_then = work.learner.scalars[0].updates
     if not _evaluate(work, work.evaluated, count):
-        s.count = DECLINED
+        s.n_evaluated = DECLINED
         return _DIVERGED
+    result = elements(as_array(out), np.float64)
     for action in range(len(work.values)):
-        elements(as_array(out), np.float64)[action] = work.values[action]
+        result[action] = work.values[action]
     return _DONE
 
 
@@ -74,8 +80,9 @@ def _learn(
     count = read(work.given, features, values) if usable else DECLINED
     if count == DECLINED:
         return math.nan, DECLINED
-    known = count == s.count and s.at == work.learner.scalars[0].updates
-    known, s.count = known and same(work.given, work.evaluated, count), DECLINED
+    current = count == s.n_evaluated and s.updates_then == work.learner.scalars[0].updates
+    known = current and same(work.given, work.evaluated, count)
+    s.n_evaluated = DECLINED
     if not (known or _evaluate(work, work.given, count)):
         return math.nan, _DIVERGED
 
@@ -100,7 +107,7 @@ def _reset_traces(handle: Any) -> None:
     forget(unpin(handle).learner)
 
 
-def _probabilities(name: str, given: Any, allowed: np.ndarray) -> np.ndarray | None:
+def _probabilities(name: str, given: ArrayLike | None, allowed: np.ndarray) -> np.ndarray | None:
     if given is None:
         return None
     array = finite_vector(name, given, len(allowed))
@@ -118,7 +125,7 @@ class Agent(Learner):
     """
 
     _PRECISION: ClassVar[type[np.floating]]
-    weighs_actions: ClassVar[bool] = False  # whether `learn` uses its last three arguments
+    weighs_actions: ClassVar[bool] = False  # whether an update looks at the actions not taken
 
     n_actions: int = setting(size, fixed=True, kw_only=False)
     gamma: float = setting(fraction, default=0.99)
@@ -130,10 +137,8 @@ class Agent(Learner):
 
     def _pin(self) -> Pinned:
         readers = (new_reader(self.n_features, self._PRECISION) for _ in range(2))
-        scalars, by_action = (
-            np.array([self._call_scalars()], _SCALARS),
-            np.zeros((2, self.n_actions)),
-        )
+        scalars = np.array([self._call_scalars()], _SCALARS)
+        by_action = np.zeros((2, self.n_actions))
         return Pinned(_Workspace._make([self.state, scalars, *readers, *by_action]))
 
     def _call_scalars(self) -> tuple[float, float, int, int]:
@@ -142,10 +147,10 @@ class Agent(Learner):
     def _apply_settings(self) -> None:
         self._pinned._state.scalars[0] = self._call_scalars()
 
-    def _readable(self, indices: Any, values: Any) -> Any:
+    def _readable(self, indices: FeatureVector, values: ArrayLike | None) -> np.ndarray | Sparse:
         return readable("indices", indices, values, self.n_features, self._PRECISION)
 
-    def action_values(self, indices: Any, values: ArrayLike | None = None) -> np.ndarray:
+    def action_values(self, indices: FeatureVector, values: ArrayLike | None = None) -> np.ndarray:
         """The value of each action for these features."""
         pinned, out = self._pinned, np.empty(self.n_actions)
         if fault := pinned[_action_values](pinned.handle, indices, values, out):
@@ -159,7 +164,7 @@ class Agent(Learner):
 
     def learn(
         self,
-        indices: Any,
+        indices: FeatureVector,
         reward: float,
         action: int,
         values: ArrayLike | None = None,
@@ -171,9 +176,9 @@ class Agent(Learner):
         """Take one step. `reward` arrived together with these features, and `gamma` discounts the
         transition that led to them; `action` is the one chosen for them.
 
-        Only learners that look at the other actions use the last three. `mask` is 1 for the actions
-        allowed here. `behaviour` and `target` give each action's probability, in place of the
-        ε-greedy policies of the settings.
+        `mask` is 1 for the actions allowed here. `behaviour` and `target` give each action's
+        probability, in place of the ε-greedy policies of the settings. Every learner checks
+        `action` against the first two. An on-policy learner refuses any other `target`.
         """
         pinned = self._pinned
         if not (mask is behaviour is target is None):
@@ -192,14 +197,28 @@ class Agent(Learner):
                 raise self._divergence()
         return tuple.__new__(Learned, result)
 
-    def _policies(self, action: Any, mask: Any, behaviour: Any, target: Any) -> tuple[Any, ...]:
+    def _policies(
+        self,
+        action: int,
+        mask: ArrayLike | None,
+        behaviour: ArrayLike | None,
+        target: ArrayLike | None,
+    ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
         n = self.n_actions
         action = whole("action", action, 0, n - 1)
         allowed = np.ones(n, bool) if mask is None else allowed_by(mask, n)
         chances = _probabilities("behaviour", behaviour, allowed)
         if not allowed[action] or (chances is not None and not chances[action]):
             raise ValueError(f"action must be one that mask and behaviour allow, not {action}")
-        return allowed, chances, _probabilities("target", target, allowed)
+        aims = _probabilities("target", target, allowed)
+        if aims is None or self.weighs_actions:
+            return allowed, chances, aims
+        if chances is None or not np.allclose(aims, chances):
+            raise ValueError(
+                f"{type(self).__name__} learns the values of the policy that acts, so it cannot "
+                "take another target: use Retrace, TreeBackup, GQLambda or ExpectedSarsa"
+            )
+        return allowed, chances, None
 
     def end_episode(self, reward: float) -> Learned:
         """Credit the last reward, with nothing to bootstrap from, and clear the traces."""

@@ -1,4 +1,4 @@
-"""How a learner declares its settings: as the fields of a dataclass, each with its check.
+"""How a learner declares its settings: as the fields of a dataclass, each with its check. Thus:
 
 @with_settings
 class Mine(Agent):

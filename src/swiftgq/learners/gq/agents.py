@@ -88,9 +88,21 @@ class _GQAgent(Agent):
 
 @with_settings
 class Sarsa(_GQAgent):
-    """Sarsa(λ), with accumulating traces."""
+    """Sarsa(λ). A trace adds its feature's value at each visit or, with `replacing_traces`, is set
+    to it (Singh and Sutton 1996)."""
 
     _RULE: ClassVar = {"family": NONE, "target": GREEDY, "sigma": 1}
+    weighs_actions = False
+
+    replacing_traces: bool = setting(flag, default=False)
+
+    def _write_settings(self, state: ControlState) -> None:
+        super()._write_settings(state)
+        state.scalars["replacing"] = self.replacing_traces
+
+    @classmethod
+    def _from_format_2(cls, settings: Settings, arrays: Arrays) -> tuple[Settings, Arrays]:
+        return settings | {"replacing_traces": False}, arrays
 
 
 class WatkinsQ(_GQAgent):
