@@ -4,6 +4,7 @@ Each writes a prediction for each row, and stops at the first that is not finite
 """
 
 import math
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any, Protocol
 
@@ -13,12 +14,14 @@ from numba import types
 from swiftgq.features.rows import SparseRows, row_at
 from swiftgq.jit import allocating_by_type, allocating_kernel, kernel
 from swiftgq.jit.instances import Call, Instance
+from swiftgq.jit.signatures import entry
 from swiftgq.learners.interface import evaluate, finish, forget
 from swiftgq.learners.predictor import Arrival, Predictor, learn_arrival
 from swiftgq.run.blocks import Block, compiled_row, python_row
 from swiftgq.run.log import Signal
 
 METHODS = "learn", "end_episode", "reset_traces"
+_entries: dict[type, Callable[..., None]] = {}  # by kind of state, which is slow to type
 
 
 class PredictionLearner(Protocol):
@@ -50,7 +53,10 @@ def _our_pass(
 def our_pass(learner: Predictor, rows: SparseRows, signal: Signal, out: np.ndarray) -> None:
     usual = {"rho": 1.0, "gamma": learner.gamma, "target_probability": 1.0}
     filled = {name: np.full(len(out), x) for name, x in usual.items()} | signal.keywords()
-    _our_pass(learner.state, rows, signal._replace(**filled), np.zeros(1), out)
+    arguments = learner.state, rows, signal._replace(**filled), np.zeros(1), out
+    if (kind := type(learner.state)) not in _entries:
+        _entries[kind] = entry(_our_pass, *arguments)
+    _entries[kind](*arguments)
 
 
 def python_pass(learner: Any, block: Block, signal: Signal, out: np.ndarray) -> None:
