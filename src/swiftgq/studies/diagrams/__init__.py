@@ -8,26 +8,20 @@ study.figure(
     "two_state_diagram",
     title="The two-state counterexample",
     source="GQ(σ,λ), Figure 1",
-    caption=lambda s: (
+    caption=(
         "Each action's features, and its probability under the behaviour policy μ and the "
         "target policy π."
     ),
-    table=".tables:two_state_diagram",
-    plot=".plots:two_state_diagram",
 )
 study.figure(
     "boyan_chain",
     title="Boyan's chain",
     source="GQ(σ,λ), Figure 6",
-    caption=lambda s: "The chain under the behaviour policy, with the reward of each transition.",
-    table=".tables:boyan_chain",
-    plot=".plots:boyan_chain",
+    caption="The chain under the behaviour policy, with the reward of each transition.",
 )
 study.figure(
     "boyan_features",
     title="The features of Boyan's chain",
     source="GQ(σ,λ), Figure 7",
-    caption=lambda s: "The triangular features of each state.",
-    table=".tables:boyan_features",
-    plot=".plots:boyan_features",
+    caption="The triangular features of each state.",
 )

@@ -1,15 +1,15 @@
 """The simulated models, as tables to draw."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from swiftgq import domains
+from swiftgq import FiniteMDP, domains
 
 
-def _edges(mdp: Any) -> pd.DataFrame:
+def _edges(name: str) -> pd.DataFrame:
     """Each transition, counting states and actions from 1. An end is one state past the last."""
+    mdp = domains.domain(name).process
+    assert isinstance(mdp, FiniteMDP)
     ends = 1 - mdp.transitions.sum(-1, keepdims=True)
     probabilities = np.concatenate([mdp.transitions, ends], axis=-1)
     return pd.DataFrame(
@@ -28,11 +28,11 @@ def _edges(mdp: Any) -> pd.DataFrame:
 
 
 def two_state_diagram() -> pd.DataFrame:
-    return _edges(domains.two_state().process)
+    return _edges("two_state")
 
 
 def boyan_chain() -> pd.DataFrame:
-    edges = _edges(domains.boyan().process).eval("probability = probability * behaviour")
+    edges = _edges("boyan").eval("probability = probability * behaviour")
     return edges.groupby(["state", "next_state", "reward"], as_index=False)["probability"].sum()
 
 

@@ -1,10 +1,7 @@
 """Where the semi-gradient method diverges, and whether GQ(σ,λ) does (arXiv:1909.02877)."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
-from swiftgq.studies import prediction
-from swiftgq.studies.prediction import PAPER_LAMBDA, Steps
 from swiftgq.study import (
     Cell,
     Cost,
@@ -15,26 +12,29 @@ from swiftgq.study import (
     StepSize,
     StepSizes,
     Study,
-    listed,
     vary,
     whole,
 )
 
 DOMAINS = ("two_state", "baird")
+PAPER_LAMBDA = 0.99
 PAPER_RATIOS = [2.0**-i for i in range(11)]
+BEYOND = "Beyond the GQ(σ,λ) paper"
+
+Steps = Annotated[int, whole(100, 200_000)]
 
 
 class Paper(Section):
     alpha: StepSize = 0.01
-    sigma: Fraction = 0.5
+    sigma: Fraction = 0
     steps: Steps = 2000
-    other_alphas: StepSizes = [0.001, 0.02, 0.05]
-    other_sigmas: Fractions = [0, 0.25, 0.75, 1]
+    other_alphas: StepSizes = [0.001, 0.05]
+    other_sigmas: Fractions = [0.1, 0.25, 0.5, 0.75, 1]
 
 
 class Ratios(Section):
-    step_size_ratios: StepSizes = PAPER_RATIOS[::2]
-    sigmas: Fractions = [0, 0.5]
+    step_size_ratios: StepSizes = PAPER_RATIOS
+    sigmas: Fractions = [0]
     paper_lambda_alphas: StepSizes = [0.001, 0.01]
 
 
@@ -50,171 +50,182 @@ class Settings(Section):
     alpha: StepSize = 0.01
     lambda_: Fraction = 0
     two_state_sigma: Fraction = 0
-    baird_sigmas: Fractions = [0, 0.25]
+    baird_sigmas: Fractions = [0]
     paper: Paper = Paper()
     ratios: Ratios = Ratios()
     theorem: Theorem = Theorem()
     map_intervals: Annotated[int, whole(1, 200)] = 100
 
+    def demonstrations(self) -> list[Cell]:
+        """Where both methods are drawn step by step."""
+        base = {"steps": self.steps, "lambda_": self.lambda_, "alpha": self.alpha}
+        sigmas = {"two_state": [self.two_state_sigma], "baird": self.baird_sigmas}
+        return [
+            cell
+            for domain in DOMAINS
+            for cell in vary(
+                base, domain=[domain], sigma=sigmas[domain], step_size_ratio=[0.0, 1.0]
+            )
+        ]
+
 
 study = Study(Settings, quick={"runs": 12, "map_intervals": 20})
 
 
-def _cost(cell: Cell) -> Cost:
-    weights = 16 if cell["domain"] == "baird" else 2
-    return prediction.cost(cell)._replace(result_bytes=808 * (weights + 2))
+def cost(cell: Cell) -> Cost:
+    return Cost(2e-4 + 3e-8 * cell["steps"], 1.5e-3 * cell["steps"], 24 * cell.get("points", 101))
 
 
-def _sweep(function: str, cells: Callable[[Settings], Iterable[Cell]]) -> Any:
-    return study.sweep(f".simulate:{function}", cells, runs=lambda s: s.runs, cost=_cost)
+@study.sweep(".simulate:forward", cost=cost)
+def shown_runs(s: Settings) -> list[Cell]:
+    base = {"steps": s.paper.steps, "points": 201, "lambda_": PAPER_LAMBDA, "alpha": s.paper.alpha}
+    return vary(base, sigma=sorted({s.paper.sigma, 0.0, 0.5, 1.0}))
 
 
-def _figure_2(s: Settings) -> list[Cell]:
-    base = {"domain": "two_state", "lambda_": PAPER_LAMBDA, "steps": s.paper.steps}
-    return vary(base, alpha=[s.paper.alpha], sigma=sorted({0.0, s.paper.sigma, 1.0}))
+@study.sweep(".simulate:forward", cost=cost)
+def counted_runs(s: Settings) -> list[Cell]:
+    return vary(
+        {"steps": s.steps, "points": 2, "lambda_": PAPER_LAMBDA},
+        alpha=sorted({s.paper.alpha, *s.paper.other_alphas}),
+        sigma=sorted({s.paper.sigma, *s.paper.other_sigmas}),
+    )
 
 
-def _around_figure_2(s: Settings) -> list[Cell]:
-    alphas, sigmas = {s.paper.alpha, *s.paper.other_alphas}, {s.paper.sigma, *s.paper.other_sigmas}
-    return vary(_figure_2(s)[0] | {"steps": s.steps}, alpha=sorted(alphas), sigma=sorted(sigmas))
-
-
-def _both_methods(s: Settings, domain: str, sigmas: list[float]) -> list[Cell]:
-    base = {"domain": domain, "steps": s.steps, "lambda_": s.lambda_, "alpha": s.alpha}
-    return vary(base, sigma=sigmas, step_size_ratio=[0.0, 1.0])
-
-
-def _by_ratio(s: Settings) -> Iterator[Cell]:
+@study.sweep(".simulate:constant", cost=cost)
+def constant_runs(s: Settings) -> list[Cell]:
     rates = {(s.lambda_, s.alpha), *((PAPER_LAMBDA, a) for a in s.ratios.paper_lambda_alphas)}
     ratios = [0.0, *s.ratios.step_size_ratios]
+    cells = []
     for lambda_, alpha in sorted(rates):
         base = {"steps": s.steps, "lambda_": lambda_, "alpha": alpha}
-        yield from vary(base, domain=DOMAINS, sigma=s.ratios.sigmas, step_size_ratio=ratios)
+        cells += vary(base, domain=DOMAINS, sigma=s.ratios.sigmas, step_size_ratio=ratios)
+    return cells + [cell for cell in s.demonstrations() if cell not in cells]
 
 
-def _both_orders(s: Settings) -> list[Cell]:
-    base = s.theorem.model_dump(exclude={"sigmas"}) | {"domain": "two_state", "lambda_": s.lambda_}
+@study.sweep(".simulate:decreasing", cost=cost)
+def theorem_runs(s: Settings) -> list[Cell]:
+    base = s.theorem.model_dump(exclude={"sigmas"}) | {"lambda_": s.lambda_}
     return vary(base, sigma=s.theorem.sigmas, as_printed=[True, False])
 
-
-shown_runs = _sweep("forward", _figure_2)
-counted_runs = _sweep("forward", _around_figure_2)
-two_state_runs = _sweep("constant", lambda s: _both_methods(s, "two_state", [s.two_state_sigma]))
-baird_runs = _sweep("constant", lambda s: _both_methods(s, "baird", s.baird_sigmas))
-ratio_runs = _sweep("constant", _by_ratio)
-theorem_runs = _sweep("decreasing", _both_orders)
 
 figure_2 = study.figure(
     "two_state_divergence",
     title="The semi-gradient method on the two-state example",
     source="GQ(σ,λ), Figure 2",
-    caption=lambda s: (
-        f"(a) The weights under the paper's Eq. 10 at λ = {PAPER_LAMBDA}, with α = "
-        f"{s.paper.alpha:g} and σ = {s.paper.sigma:g}, beside the exact path of its expected "
-        "update, Eq. 12. (b) Their norm, at σ = 0 and σ = 1 too. (c) The share of runs that end "
-        f"{s.steps:,} steps with larger weights than they began. (d) The semi-gradient method "
-        f"against GQ at λ = {s.lambda_:g}. Sampled curves are medians of {s.runs} runs."
+    caption=(
+        "Left, as in the paper: the two weights in one run of its Eq. 10, which is our first. "
+        "Right: their norm over all the runs, and how many runs end with larger weights than "
+        "they began."
     ),
-    table=".tables:two_state_divergence",
-    plot=".plots:two_state_divergence",
-    inputs={"shown": shown_runs, "counted": counted_runs, "compared": two_state_runs},
+    inputs={"shown": shown_runs, "counted": counted_runs},
 )
-study.figure(
-    "baird_divergence",
-    title="The semi-gradient method and GQ on Baird's star",
-    source="Beyond the GQ(σ,λ) paper, on the domain of its Appendix E",
-    caption=lambda s: (
-        f"Weights and MSPBE at λ = {s.lambda_:g}, α = β = {s.alpha:g} and "
-        f"σ = {listed(s.baird_sigmas)}. Curves are medians of {s.runs} runs."
-    ),
-    table=".tables:baird_divergence",
-    plot=".plots:baird_divergence",
-    inputs={"runs": baird_runs},
-)
-stability = study.figure(
-    "stability_map",
-    title="Where the semi-gradient method is unstable",
-    source="Beyond the GQ(σ,λ) paper",
-    caption=lambda s: (
-        "The largest real part among the eigenvalues of the expected update, by σ and λ, from "
-        "exact algebra. Where it is positive the semi-gradient method's expected weights diverge "
-        "at any step size. Where the update is stable but not negative definite, they can grow "
-        "for a while before they converge."
-    ),
-    table=".tables:stability_map",
-    plot=".plots:stability_map",
-)
-gq_stability = study.figure(
-    "gq_stability",
-    title="Where GQ's own update is unstable",
-    source="Beyond the GQ(σ,λ) paper",
-    caption=lambda s: (
-        "Where the expected update of GQ's two weight vectors has an eigenvalue with a positive "
-        "real part, by σ, λ and η = β/α, from exact algebra. There the expected weights diverge "
-        "however small α is."
-    ),
-    table=".tables:gq_stability",
-    plot=".plots:gq_stability",
-    finding=".claims:gq_stability_finding",
-)
-by_ratio = study.figure(
+convergence = study.figure(
     "gq_convergence",
-    title="Where sampled runs of GQ converge",
-    source="Beyond the GQ(σ,λ) paper",
-    caption=lambda s: (
-        f"The factor by which the MSPBE changes in {s.steps:,} steps, against η = β/α. At η = 0 GQ "
-        f"is the semi-gradient method, in its backward view. Points are medians of {s.runs} runs."
+    title="Where GQ converges",
+    source=BEYOND,
+    caption=(
+        "Above: the errors of GQ and of the semi-gradient method, step by step. Below: the value "
+        "error at the end, against η = β/α. At η = 0 GQ is the semi-gradient method."
     ),
-    table=".tables:gq_convergence",
-    plot=".plots:gq_convergence",
-    inputs={"runs": ratio_runs},
+    inputs={"runs": constant_runs},
 )
 order = study.figure(
     "gq_step_size_order",
     title="GQ with Theorem 1's step sizes, and with their order reversed",
     source="GQ(σ,λ), Theorem 1",
     caption=lambda s: (
-        f"The two-state example at λ = {s.lambda_:g}, whose solution is θ = 0. At step k the "
-        f"larger step size is {s.theorem.first_step_size:g}/(1 + k/100)^0.6 and the smaller is "
-        f"{s.theorem.first_step_size:g}/(1 + k/100). Theorem 1 gives the larger to θ. Sampled "
-        f"curves are medians of {s.runs} runs. The first steps are large, so they can part from "
-        "the expected path."
+        "The two-state example, whose solution is θ = 0. At step k the larger step size is "
+        f"{s.theorem.first_step_size:g}/(1 + k/100)^0.6 and the smaller is "
+        f"{s.theorem.first_step_size:g}/(1 + k/100). Theorem 1 gives the larger to θ."
     ),
-    table=".tables:gq_step_size_order",
-    plot=".plots:gq_step_size_order",
     inputs={"runs": theorem_runs},
+)
+stability = study.figure(
+    "stability_map",
+    title="Where each method's expected update is unstable",
+    source=BEYOND,
+    caption=(
+        "From exact algebra. Where an expected update is unstable, no step size is small enough. "
+        "Where it is stable but not negative definite, its weights can grow before they converge."
+    ),
+)
+gq_stability = study.figure(
+    "gq_stability",
+    title="How large GQ's second step size must be",
+    source=BEYOND,
+    caption="The η = β/α below which GQ's expected update is unstable, from exact algebra.",
 )
 
 study.claim(
     "G1",
-    "The semi-gradient method diverges for every σ in Figure 2",
+    "The semi-gradient method is unstable on the two-state example, for every σ",
     ".claims:divergence",
     inputs={"runs": counted_runs, "stability": stability},
     figure=figure_2,
+    where=(
+        "It diverges near σ = 0, so it can be unstable, as the paper concludes; at α = 0.01 it "
+        "converges from σ = 0.5 up."
+    ),
+    outcomes={
+        "sigma_0": "holds",
+        "sigma_tenth": "holds",
+        "sigma_half": "fails",
+        "sigma_three_quarters": "fails",
+        "sigma_1": "fails",
+        "small_alpha": "fails",
+        "large_alpha": "holds",
+        "expected_update": "fails",
+    },
 )
 study.claim(
     "G2",
     "GQ(σ,λ) converges where the semi-gradient method diverges",
     ".claims:convergence",
-    inputs={
-        "two_state": two_state_runs,
-        "baird": baird_runs,
-        "others": ratio_runs,
-        "stability": gq_stability,
+    inputs={"runs": constant_runs, "stability": gq_stability},
+    figure=convergence,
+    where=(
+        "Not at the paper's λ = 0.99; without traces it does if its second step size is large "
+        "enough, though on Baird's star it stalls short of the true values."
+    ),
+    outcomes={
+        "two_state": "holds",
+        "two_state_small_ratio": "fails",
+        "baird": "fails",
+        "baird_mspbe": "holds",
+        "two_state_paper_lambda": "fails",
+        "baird_paper_lambda": "fails",
+        "expected_update": "holds",
     },
-    figure=by_ratio,
 )
 study.claim(
     "G7",
-    "Off-policy, the update need not be negative definite",
-    ".claims:indefiniteness",
+    "The semi-gradient update is negative definite on-policy, but need not be off-policy",
+    ".claims:definiteness",
     inputs={"stability": stability},
     figure=stability,
+    where="By exact algebra, on both the two-state example and Baird's star.",
+    outcomes={
+        "two_state_on_policy": "holds",
+        "two_state_off_policy": "holds",
+        "baird_on_policy": "holds",
+        "baird_off_policy": "holds",
+    },
 )
 study.claim(
     "G8",
     "GQ(σ,λ) converges with Theorem 1's step sizes, β/α → 0",
     ".claims:theorem",
-    inputs={"runs": theorem_runs},
+    inputs={"runs": theorem_runs, "stability": stability},
     figure=order,
+    where=(
+        "Only where the semi-gradient method is stable already; elsewhere the weights grow, which "
+        "the theorem rules out by assumption."
+    ),
+    outcomes={
+        "stable": "holds",
+        "unstable": "fails",
+        "two_state_limit": "holds",
+        "baird_limit": "fails",
+        "reversed": "holds",
+    },
 )

@@ -1,141 +1,159 @@
 """Figures of divergence and stability."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, MaxNLocator
-from seaborn import color_palette
 
 from swiftgq import style
-from swiftgq.studies.divergence import PAPER_LAMBDA, PAPER_RATIOS, Settings
+from swiftgq.domains import TITLES
+from swiftgq.studies.divergence import DOMAINS, PAPER_LAMBDA, PAPER_RATIOS, Settings
 
-_METHODS = {
-    "semi-gradient": style.PURPLE,
-    "GQ": "black",
-    "β/α → 0": style.ORANGE,
-    "α/β → 0": "black",
+SEMI_GRADIENT, GQ = style.PURPLE, "black"
+RATIO = "η = β/α (ratio of the step sizes)"
+LIMIT = 8  # the powers of ten that `gq_convergence` shows, each way
+REGIONS = {  # each lies on those before it
+    "max_symmetric_eigenvalue": ("semi-gradient: stable, but not negative definite", "#F3E1EB"),
+    "max_eigenvalue": ("semi-gradient unstable", SEMI_GRADIENT),
+    "gq_max_eigenvalue_1024th": ("GQ unstable too, at η = $2^{-10}$", "#7D4A68"),
+    "gq_max_eigenvalue_32nd": ("GQ unstable even at η = $2^{-5}$", "#2B1B25"),
 }
-_NORM = "‖θ‖ (norm of the weights)"
-_RATIO = "η = β/α (ratio of the step sizes)"
-_EXPECTED: dict[str, Any] = {"linestyle": (0, (3, 1.5)), "linewidth": 1.3, "zorder": 4}
-_LIMIT = 10  # powers of ten that `gq_convergence` shows, each way
 
 
-def _settings(rows: pd.DataFrame) -> str:
-    first = rows.iloc[0]
-    return f"λ = {first['lambda']:g}, σ = {first['sigma']:g}, α = {first['alpha']:g}"
-
-
-def _steps(axes: Axes, **labels: Any) -> None:
-    axes.set(xlabel="Step", **labels)
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
+def _steps(axes: Axes, ylabel: str, title: str) -> None:
+    axes.set(xlabel="Step", ylabel=ylabel, title=title)
+    axes.locator_params("x", nbins=4, steps=[1, 2, 2.5, 5, 10])
     axes.xaxis.set_major_formatter("{x:,.0f}")
 
 
-def _sigma_colour(sigma: float) -> str:
-    return str(style.sigma_style(sigma)["color"])
+def _with_expected(axes: Axes, rows: pd.DataFrame, label: str, colour: str) -> None:
+    style.curve(axes, rows, "step", "value", label, color=colour)
+    axes.plot(rows["step"], rows["expected"], ":", color=colour)
 
 
-def _with_expected(axes: Axes, lines: list[tuple[str, str, pd.DataFrame]]) -> None:
-    """For each label, colour and table: the sampled runs, and the expected path dashed."""
-    for label, colour, rows in lines:
-        style.curve(axes, rows, "step", "value", label, color=colour)
-        axes.plot(rows["step"], rows["expected"], color=colour, **_EXPECTED)
-    axes.plot([], [], color=style.GREY, label="expected path (exact)", **_EXPECTED)
-    axes.legend()
-
-
-def _compare(axes: Axes, table: pd.DataFrame, label: str) -> None:
-    for method, rows in table.groupby("method", sort=False):
-        style.curve(axes, rows, "step", "value", str(method), color=_METHODS[str(method)])
-    _steps(axes, yscale="log", ylabel=label, title=_settings(table))
-    axes.legend()
-
-
-def _bands(figure: Figure, table: pd.DataFrame) -> None:
-    notes = f"solid lines: median of {table['runs'].iloc[0]} runs; bands: the middle half"
-    if table["diverged_runs"].any():
-        notes += "; diverged: |δ|, or ‖θ‖ under Eq. 10, passed $10^6$"
-    style.footnote(figure, notes)
+def _method(table: pd.DataFrame) -> str:
+    return f"median of {table['runs'].iloc[0]} runs; bands: the middle half"
 
 
 def two_state_divergence(table: pd.DataFrame, settings: Settings) -> Figure:
-    figure, ((weights, norms), (shares, compared)) = style.panels(2, 2, width=4.2, height=3.1)
-    of = dict(list(table.groupby("quantity")))
-    colours = {1: style.ORANGE, 2: style.SKY}
-    _with_expected(weights, [(rf"$\theta_{i}$", c, of[f"weight_{i}"]) for i, c in colours.items()])
-    for line in weights.lines[:2]:  # θ₁ and θ₂ nearly coincide, so the first is the wider
-        line.set_linewidth(2.6)
-    _steps(weights, ylabel="Weight", title=f"(a) Eq. 10: {_settings(of['weight_1'])}")
+    figure = Figure((10.8, 3.6), layout="constrained")
+    paper, ours = figure.subfigures(1, 2, width_ratios=[1, 2], wspace=0.03)
+    paper.suptitle("The paper's figure", weight="bold")
+    ours.suptitle("Our additions", weight="bold")
+    ours.set_facecolor("0.95")
+    weights, (norms, shares) = paper.subplots(), ours.subplots(1, 2)
+    of, alpha = dict(list(table.groupby("quantity"))), settings.paper.alpha
 
-    by_sigma = of["forward_norm"].groupby("sigma")
-    _with_expected(norms, [(f"σ = {s:g}", _sigma_colour(s), rows) for s, rows in by_sigma])
-    title = f"(b) Eq. 10: λ = {PAPER_LAMBDA}, α = {settings.paper.alpha:g}"
-    _steps(norms, yscale="log", ylabel=_NORM, title=title)
+    for i, colour, dashes in (1, "black", "-"), (2, style.ORANGE, "--"):
+        rows = of[f"weight_{i}"]
+        weights.plot(rows["step"], rows["first_run"], dashes, color=colour, label=rf"$\theta_{i}$")
+    _steps(weights, "Weight", f"One run: σ = {settings.paper.sigma:g}, α = {alpha:g}")
+
+    for sigma, rows in of["forward_norm"].groupby("sigma"):
+        _with_expected(norms, rows, f"σ = {sigma:g}", style.sigma_style(sigma)["color"])
+    norms.plot([], [], ":", color=style.GREY, label="path of the expected update")
+    norms.set_yscale("log")
+    _steps(norms, "‖θ‖ (norm of the weights)", f"α = {alpha:g}")
 
     by_alpha = of["percent_grown"].groupby("alpha")
-    for i, (colour, (alpha, rows)) in enumerate(
-        zip(color_palette("plasma", len(by_alpha)), by_alpha, strict=True)
-    ):
-        line = {"color": colour, "marker": "osD^v"[i % 5], "markersize": max(8 - 1.3 * i, 3)}
-        shares.plot(rows["sigma"], rows["value"], label=f"α = {alpha:g}", **line)
+    for shade, (alpha, rows) in zip(np.linspace(0.75, 0, len(by_alpha)), by_alpha, strict=True):
+        look = {"color": colormaps["magma"](shade), "marker": "o", "markersize": 4}
+        style.curve(
+            shares, rows.assign(diverged_runs=0), "sigma", "value", f"α = {alpha:g}", **look
+        )
     shares.set(xlabel=style.SIGMA, ylabel="Runs whose weights grew (%)", ylim=(-5, 105))
-    shares.set_title(f"(c) Eq. 10: λ = {PAPER_LAMBDA}, after {settings.steps:,} steps")
-    shares.legend()
+    shares.set_title(f"After {settings.steps:,} steps")
 
-    _compare(compared, of["norm"], _NORM)
-    compared.set_title(f"(d) {compared.get_title()}")
-    _bands(figure, table)
+    for axes in weights, norms, shares:
+        axes.legend()
+    notes = f"γ = λ = {PAPER_LAMBDA}. Middle: {_method(table)}. Right: bands are 95% intervals"
+    style.footnote(figure, f"Eq. 10 at {notes}")
     return figure
 
 
-def baird_divergence(table: pd.DataFrame) -> Figure:
-    figure, grid = style.panels(table["sigma"].nunique(), 3, width=3.5)
-    actions = ("dashed", style.SKY), ("solid", style.ORANGE)
-    for (*row, errors), (sigma, demo) in zip(grid, table.groupby("sigma"), strict=True):
-        is_error = demo["quantity"] == "mspbe"
-        methods = demo[~is_error].groupby("method", sort=False)
-        for axes, (method, weights) in zip(row, methods, strict=True):
-            components = weights.groupby("quantity", sort=False)
-            for i, (_, rows) in enumerate(components):
-                action, colour = actions[2 * i // len(components)]
-                axes.plot(rows["step"], rows["value"], linestyle=action, color=colour)
-            _steps(
-                axes,
-                ylabel="Weight",
-                title=f"{str(method)[0].upper()}{str(method)[1:]}, σ = {sigma:g}",
+def _over_time(axes: Axes, table: pd.DataFrame, settings: Settings, domain: str) -> None:
+    for cell in settings.demonstrations():
+        if cell["domain"] == domain:
+            rows = table[(table["lambda"] == cell["lambda_"]) & (table["alpha"] == cell["alpha"])]
+            rows = rows[rows["sigma"] == cell["sigma"]]
+            rows = rows[rows["step_size_ratio"] == cell["step_size_ratio"]]
+            name, colour = (
+                ("GQ", GQ) if cell["step_size_ratio"] else ("semi-gradient", SEMI_GRADIENT)
             )
-        _compare(errors, demo[is_error], "MSPBE")
-    keys = [Line2D([], [], ls=a, color=c, label=f"the {a} action's weights") for a, c in actions]
-    grid[0, 0].legend(handles=keys)
-    _bands(figure, table)
+            label = f"{name}, σ = {cell['sigma']:g}"
+            style.curve(axes, rows, "step", "log10_rmsve_change", label, color=colour)
+            axes.plot(rows["step"], rows["log10_mspbe_change"], "--", color=colour)
+    axes.plot([], [], "--", color=style.GREY, label="MSPBE instead")
+    title = f"{TITLES[domain]}: λ = {settings.lambda_:g}, α = β = {settings.alpha:g}"
+    _steps(axes, "Value error ÷ the first", title)
+    axes.legend(loc="center right", bbox_to_anchor=(1, 0.62))
+
+
+def _by_ratio(axes: Axes, table: pd.DataFrame) -> None:
+    y, ratios = "log10_rmsve_change", sorted(table["step_size_ratio"].unique())
+    last = table[table["step"] == table["step"].max()].drop_duplicates().copy()
+    last["place"] = last["step_size_ratio"].map(ratios.index)
+    last[y] = last[y].clip(-LIMIT, LIMIT)
+    lines = last.sort_values("place").groupby(["lambda", "alpha", "sigma"])
+    for i, ((lambda_, alpha, sigma), rows) in enumerate(lines):
+        colour = [GQ, style.SKY, style.ORANGE, style.GREEN, style.BLUE, style.RED][i % 6]
+        label = f"λ = {lambda_:g}, α = {alpha:g}, σ = {sigma:g}"
+        style.swept(axes, rows, "place", y, label, color=colour, marker="o", markersize=2.5)
+    axes.set_xticks(range(len(ratios)), map(style.power, ratios))
+    axes.set(xlabel=RATIO, ylabel="Last value error ÷ the first")
+
+
+def gq_convergence(table: pd.DataFrame, settings: Settings) -> Figure:
+    figure, grid = style.panels(2, 2, width=4.6, height=3.1, sharey=True)
+    for (above, below), domain in zip(grid.T, DOMAINS, strict=True):
+        _over_time(above, table[table["domain"] == domain], settings, domain)
+        _by_ratio(below, table[table["domain"] == domain])
+    grid[1, 1].legend(loc="lower left")
+    for axes in grid.flat:
+        axes.axhline(0, color=style.GREY, linewidth=0.6, zorder=0)
+        ticks = np.linspace(-LIMIT, LIMIT, 5)
+        axes.set_yticks(ticks, map(style.power, 10**ticks))
+        axes.set_ylim(-1.06 * LIMIT, 1.06 * LIMIT)
+    notes = "× some runs diverged; points beyond the axis lie on its edge"
+    style.footnote(figure, f"{_method(table)}; {notes}")
+    return figure
+
+
+def gq_step_size_order(table: pd.DataFrame) -> Figure:
+    figure, (row,) = style.panels(1, table["sigma"].nunique(), width=4.2, height=3.3)
+    for axes, (sigma, results) in zip(row, table.groupby("sigma"), strict=True):
+        of = dict(list(results.groupby("method")))
+        _with_expected(axes, of["β/α → 0"], "β/α → 0, as in Theorem 1", style.ORANGE)
+        _with_expected(axes, of["α/β → 0"], "α/β → 0", GQ)
+        axes.plot([], [], ":", color=style.GREY, label="path of the expected update")
+        title = f"λ = {results['lambda'].iloc[0]:g}, σ = {sigma:g}"
+        _steps(axes, "‖θ‖ (distance to the solution)", title)
+        if results["value"].max() > 10 * results["value"].min():
+            axes.set_yscale("log")
+        else:
+            axes.set_ylim(bottom=0)
+        axes.legend()
+    style.footnote(figure, _method(table))
     return figure
 
 
 def stability_map(table: pd.DataFrame) -> Figure:
-    figure, (row,) = style.panels(1, 2, width=4.4, height=3.9)
-    for axes, (domain, rows) in zip(row, table.groupby("domain", sort=False), strict=True):
-        values, symmetric = (
-            rows.pivot(index="lambda", columns="sigma", values=name)
-            for name in ("max_eigenvalue", "max_symmetric_eigenvalue")
-        )
-        grid = values.columns, values.index
-        mesh = axes.pcolormesh(*grid, values, cmap="RdBu_r", norm=CenteredNorm(), rasterized=True)
-        axes.contour(*grid, values, levels=[0], colors="black", linewidths=1.2)
-        axes.contour(*grid, symmetric, levels=[0], colors="black", linestyles=":", linewidths=1.4)
+    figure, (row,) = style.panels(1, 2, width=4.2, height=3.9)
+    for axes, domain in zip(row, DOMAINS, strict=True):
+        grid = table[table["domain"] == domain].pivot(index="lambda", columns="sigma")
+        for column, (_, colour) in REGIONS.items():
+            values = grid[column].astype(float)
+            axes.contourf(values.columns, values.index, values, [0, np.inf], colors=colour)
         axes.plot(0, PAPER_LAMBDA, ">", color="black", clip_on=False, zorder=5)
         axes.set(xlabel=style.SIGMA, ylabel="λ (trace decay)", xlim=(0, 1), ylim=(0, 1))
-        axes.set_title(style.DOMAINS[str(domain)])
-        figure.colorbar(mesh, ax=axes, label=r"Largest real part of an eigenvalue of $A_\sigma$")
-    keys = [
-        Line2D([], [], color="black", label="unstable (red) to the left"),
-        Line2D([], [], color="black", ls=":", label="negative definite to the right"),
+        axes.set_title(TITLES[domain])
+    keys: list[Artist] = [
+        Patch(facecolor="white", edgecolor=style.GREY, label="semi-gradient: negative definite"),
+        *(Patch(color=colour, label=label) for label, colour in REGIONS.values()),
         Line2D([], [], color="black", ls="", marker=">", label=f"the paper's λ = {PAPER_LAMBDA}"),
     ]
     figure.legend(handles=keys, loc="outside lower center", ncols=3)
@@ -145,86 +163,18 @@ def stability_map(table: pd.DataFrame) -> Figure:
 def gq_stability(table: pd.DataFrame) -> Figure:
     figure, (row,) = style.panels(1, 2, width=4.2, height=3.7, sharey=True)
     floor, ceiling = table["step_size_ratio"].min(), table["step_size_ratio"].max()
-    lambdas = sorted(table["lambda"].unique())
-    colours = dict(zip(lambdas, color_palette("flare", len(lambdas)), strict=True))
-    for axes, (domain, results) in zip(row, table.groupby("domain", sort=False), strict=True):
-        for lambda_, rows in results.drop_duplicates(["lambda", "sigma"]).groupby("lambda"):
+    for axes, domain in zip(row, DOMAINS, strict=True):
+        edges = table[table["domain"] == domain].drop_duplicates(["lambda", "sigma"])
+        for i, (lambda_, rows) in enumerate(edges.groupby("lambda")):
             least = rows["least_step_size_ratio"].clip(floor / 2, 2 * ceiling)
-            axes.fill_between(rows["sigma"], floor / 2, least, color=colours[lambda_], linewidth=0)
-        axes.plot([0.97] * len(PAPER_RATIOS), PAPER_RATIOS, "<", color="black", markersize=4)
-        axes.text(0.7, 0.85, "stable", transform=axes.transAxes, ha="center")
+            colour, label = colormaps["magma"](0.8 - 0.2 * i), f"unstable at λ = {lambda_:g}"
+            axes.fill_between(rows["sigma"], floor / 2, least, color=colour, lw=0, label=label)
+        places = [0.97] * len(PAPER_RATIOS)
+        axes.plot(places, PAPER_RATIOS, "<", color="black", markersize=4, label="the paper's η")
         axes.set_yscale("log", base=2)
-        axes.set(xlabel=style.SIGMA, xlim=(0, 1), ylim=(floor, ceiling))
-        axes.set_title(style.DOMAINS[str(domain)])
-    row[0].set_ylabel(_RATIO)
-    keys: list[Any] = [Patch(color=c, label=f"λ = {x:g}") for x, c in colours.items()]
-    keys.append(Line2D([], [], color="black", ls="", marker="<", ms=4, label="the paper's η"))
-    title = "Unstable below the edge of each area (a λ without an area is stable throughout)"
-    figure.legend(handles=keys, title=title, loc="outside lower center", ncols=len(keys))
-    return figure
-
-
-def _by_ratio(axes: Axes, rows: pd.DataFrame, ratios: list[float], sigma: float) -> None:
-    y, colour = "log10_mspbe_change", _sigma_colour(sigma)
-    rows = rows.assign(x=rows["step_size_ratio"].map(ratios.index))
-    middle, low, high = (rows[y + end].clip(-_LIMIT, _LIMIT) for end in ("", "_low", "_high"))
-    rows["x"] += 0.3 * sigma - 0.075  # so that the bars do not overlap
-    axes.plot(rows["x"][1:], middle[1:], color=colour)
-    axes.vlines(rows["x"], low, high, color=colour, linewidth=1)
-    diverged = rows["diverged_runs"] > rows["runs"] / 2
-    axes.plot(rows["x"][~diverged], middle[~diverged], "o", color=colour, markersize=4)
-    axes.plot(rows["x"][diverged], middle[diverged], "X", color=colour, markersize=7)
-
-
-def gq_convergence(table: pd.DataFrame) -> Figure:
-    columns = table.groupby(["lambda", "alpha"])
-    figure, grid = style.panels(2, len(columns), width=3.5, height=2.9, sharex=True, sharey=True)
-    ratios = sorted(table["step_size_ratio"].unique())
-    for column, ((lambda_, alpha), results) in zip(grid.T, columns, strict=True):
-        for axes, (domain, lines) in zip(
-            column, results.groupby("domain", sort=False), strict=True
-        ):
-            axes.axhline(0, color=style.GREY, linewidth=0.8)
-            for sigma, rows in lines.groupby("sigma"):
-                _by_ratio(axes, rows, ratios, sigma)
-            axes.set_title(f"{style.DOMAINS[str(domain)]}: λ = {lambda_:g}, α = {alpha:g}")
-        column[1].set_xticks(range(len(ratios)), map(style.power, ratios))
-        column[1].set_xlabel(_RATIO)
-    ends = {_LIMIT: "≥ ", -_LIMIT: "≤ "}
-    for axes in grid[:, 0]:
-        axes.set(ylabel="Last MSPBE ÷ first", yticks=np.linspace(-_LIMIT, _LIMIT, 5))
-        axes.yaxis.set_major_formatter(
-            FuncFormatter(lambda y, _: ends.get(y, "") + style.power(10.0**y))
-        )
-    keys = [
-        Line2D([], [], color=_sigma_colour(s), marker="o", ms=4, label=f"σ = {s:g}")
-        for s in table["sigma"].unique()
-    ]
-    keys.append(
-        Line2D([], [], color=style.GREY, ls="", marker="X", ms=7, label="most runs diverged")
-    )
-    notes = (
-        f"Median of {table['runs'].iloc[0]} runs; bars: the middle half; "
-        "η = 0 is the semi-gradient method; diverged: |δ| passed $10^6$"
-    )
-    below: dict[str, Any] = {"loc": "outside lower center", "title_fontsize": "small"}
-    figure.legend(handles=keys, title=notes, ncols=len(keys), **below)
-    return figure
-
-
-def gq_step_size_order(table: pd.DataFrame) -> Figure:
-    figure, (row,) = style.panels(1, table["sigma"].nunique(), width=4.2, height=3.3)
-    labels = {"β/α → 0": "β/α → 0, as in Theorem 1", "α/β → 0": "α/β → 0"}
-    for axes, (sigma, results) in zip(row, table.groupby("sigma"), strict=True):
-        lines = [
-            (label, _METHODS[m], results[results["method"] == m]) for m, label in labels.items()
-        ]
-        _with_expected(axes, lines)
-        _steps(axes, title=f"λ = {results['lambda'].iloc[0]:g}, σ = {sigma:g}")
-        if results["value"].max() > 10 * results["value"].min():
-            axes.set_yscale("log")
-        else:
-            axes.set_ylim(bottom=0)
-    row[0].set_ylabel("‖θ‖ (distance to the solution)")
-    _bands(figure, table)
+        axes.set(xlabel=style.SIGMA, xlim=(0, 1), ylim=(floor, ceiling), title=TITLES[domain])
+    row[0].set_ylabel(RATIO)
+    title = "Each area reaches down to η = 0; a λ without one is stable throughout"
+    keys = row[0].get_legend_handles_labels()
+    figure.legend(*keys, title=title, loc="outside lower center", ncols=5)
     return figure

@@ -1,41 +1,57 @@
-"""Runs that follow the weights, to see whether they grow or settle."""
+"""Runs that follow the weights, to see whether they grow or settle.
 
+Every reward is 0, so the true values are too. A change is in powers of ten, from a run's start.
+"""
+
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from swiftgq.run.forward import forward_view, lookahead
+from swiftgq import Experience, GQSigmaLambda, Transitions, domains, follow
 from swiftgq.seeds import Seed
-from swiftgq.studies.prediction.simulate import learn, problem
+from swiftgq.studies.divergence.forward import forward_view, lookahead
 
-BLOWN_UP = 1e6  # the ‖θ‖ beyond which a run of the forward view has diverged
-POINTS = 101  # of a curve
-
-
-def _decades(after: float, before: float) -> float:
-    return float(np.log10(max(after, 1e-100) / max(before, 1e-100)))
+BLOWN_UP = 1e6  # the ‖θ‖ beyond which a run of Eq. 10 has diverged
 
 
-def _recorded(steps: int) -> np.ndarray:
-    return np.linspace(0, steps, POINTS).astype(int)
+def _change(sizes: np.ndarray) -> np.ndarray:
+    return np.log10(np.maximum(sizes, 1e-100) / sizes[0])
 
 
-def _result(step: np.ndarray, weights: np.ndarray, diverged: bool) -> dict[str, Any]:
-    """Growth is in powers of ten: over the whole run, and over its last half."""
-    first, middle, last = np.linalg.norm(weights[[0, POINTS // 2, -1]], axis=1)
-    growth = {"growth": _decades(last, first), "late_growth": _decades(last, middle)}
-    return {"diverged": diverged, "step": step, "weights": weights} | growth
+@lru_cache(maxsize=1)
+def _sample(seed: Seed, domain: str, steps: int) -> Transitions:
+    """What the behaviour policy sees does not depend on the learner, so cells share it."""
+    return domains.domain(domain).process.sample(steps, seed.generator())
+
+
+@lru_cache(maxsize=2)
+def _experience(seed: Seed, domain: str, steps: int) -> Experience:
+    return Experience(_sample(seed, domain, steps))
+
+
+def _learner(domain: str, **settings: float) -> GQSigmaLambda:
+    start = domains.domain(domain).initial_weights
+    return GQSigmaLambda(len(start), gamma=domains.GAMMA, initial_weights=start, **settings)
 
 
 def forward(
-    seed: Seed, *, domain: str, steps: int, lambda_: float, alpha: float, sigma: float
+    seed: Seed, *, steps: int, points: int, lambda_: float, alpha: float, sigma: float
 ) -> dict[str, Any]:
-    """The semi-gradient method as the paper runs it, by Eq. 10."""
-    (process, start), _ = problem(domain)
-    sample = process.sample(steps + lookahead(process.gamma, lambda_), seed.generator(0))
-    rates = {"gamma": process.gamma, "lambda_": lambda_, "sigma": sigma, "alpha": alpha}
-    path, step = forward_view(sample, start, steps, **rates), _recorded(steps)
-    return _result(step, path[step], bool((path**2).sum(1).max() > BLOWN_UP**2))
+    """The semi-gradient method on the two-state example as the paper runs it, by Eq. 10."""
+    sample = _sample(seed, "two_state", steps + lookahead(domains.GAMMA, lambda_))
+    start = domains.domain("two_state").initial_weights
+    path = forward_view(sample, start, steps, lambda_=lambda_, sigma=sigma, alpha=alpha)
+    norms, step = (
+        np.sqrt(np.einsum("tp,tp->t", path, path)),
+        np.linspace(0, steps, points, dtype=int),
+    )
+    return {
+        "diverged": norms.max() > BLOWN_UP,
+        "growth": _change(norms[step])[-1],
+        "step": step,
+        "weights": path[step],
+    }
 
 
 def constant(
@@ -45,17 +61,27 @@ def constant(
     steps: int,
     lambda_: float,
     alpha: float,
-    step_size_ratio: float,
     sigma: float,
+    step_size_ratio: float,
 ) -> dict[str, Any]:
     """GQ with constant step sizes. A ratio of 0 is the semi-gradient method's backward view."""
-    step, beta = _recorded(steps), alpha * step_size_ratio
-    weights, diverged = learn(seed, domain, step, lambda_, sigma, alpha, beta)
-    mspbe = problem(domain)[1].objective(sigma, lambda_).mspbe(weights)
-    errors = {"mspbe": mspbe, "mspbe_growth": _decades(mspbe[-1], mspbe[0])}
-    return _result(step, weights, diverged) | errors
+    beta, step = alpha * step_size_ratio, np.linspace(0, steps, 41, dtype=int)
+    learner = _learner(domain, lambda_=lambda_, sigma=sigma, alpha=alpha, beta=beta)
+    weights, diverged = follow(learner, _experience(seed, domain, steps), step)
+    model = domains.domain(domain).model
+    mspbe = _change(model.objective(sigma, lambda_).mspbe(weights))
+    rmsve = _change(model.rmsve(weights))
+    return {
+        "diverged": diverged,
+        "mspbe_growth": mspbe[-1],
+        "rmsve_growth": rmsve[-1],
+        "step": step,
+        "log10_mspbe_change": mspbe,
+        "log10_rmsve_change": rmsve,
+    }
 
 
+@lru_cache(maxsize=2)
 def schedules(steps: int, first: float, as_printed: bool) -> tuple[np.ndarray, np.ndarray]:
     """α and β for each step. Both meet the paper's Assumption 1; as printed, β/α → 0."""
     time = 1 + np.arange(steps) / 100
@@ -66,13 +92,18 @@ def schedules(steps: int, first: float, as_printed: bool) -> tuple[np.ndarray, n
 def decreasing(
     seed: Seed,
     *,
-    domain: str,
     steps: int,
     lambda_: float,
     sigma: float,
     first_step_size: float,
     as_printed: bool,
 ) -> dict[str, Any]:
-    """GQ with Theorem 1's step sizes, or with their order reversed."""
-    step, rates = _recorded(steps), schedules(steps, first_step_size, as_printed)
-    return _result(step, *learn(seed, domain, step, lambda_, sigma, *rates))
+    """GQ on the two-state example with Theorem 1's step sizes, or with their order reversed."""
+    alpha, beta = schedules(steps, first_step_size, as_printed)
+    learner = _learner("two_state", lambda_=lambda_, sigma=sigma, alpha=1, beta=1)
+    seen, step = _experience(seed, "two_state", steps), np.linspace(0, steps, 101, dtype=int)
+    weights, diverged = follow(learner, seen, step, alpha_factor=alpha, beta_factor=beta)
+    norm = np.linalg.norm(weights, axis=1)
+    _, middle, last = _change(norm[::50])
+    late = last if diverged else last - middle  # a run that has overflowed stands still
+    return {"diverged": diverged, "growth": last, "late_growth": late, "step": step, "norm": norm}

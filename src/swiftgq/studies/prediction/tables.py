@@ -1,107 +1,75 @@
 """Selection, learning curves and the error against σ, on the prediction domains."""
 
-from collections.abc import Mapping
-from typing import Any
+import math
 
 import numpy as np
 import pandas as pd
 
-from swiftgq.stats import columns, counts, mean_interval, stacked
-from swiftgq.studies.prediction import CRITERIA, Settings, plotted_sigmas
+from swiftgq.stats import best_of, geometric_interval, logarithm, summary
+from swiftgq.studies.prediction import CRITERIA, Settings
 
-PROBLEM = ["domain", "lambda_"]
-_CELL = [*PROBLEM, "sigma", "alpha", "step_size_ratio"]
-LEAST_ERROR = 1e-100  # a smaller error counts as this, so that it has a logarithm
-
-
-def logarithm(errors: Any) -> np.ndarray:
-    return np.log(np.maximum(np.asarray(errors, float), LEAST_ERROR))
+METHOD = ["domain", "lambda_", "gradient"]
+TUNED = ["alpha", "step_size_ratio"]
+LABELS = ["domain", "lambda_", "sigma", *TUNED, "criterion"]
+EDGES = ["alpha_at_edge", "step_size_ratio_at_edge", "sigma_at_edge"]
 
 
-def geometric_mean(errors: np.ndarray) -> np.ndarray:
-    """With its interval. Errors differ between runs by factors, so they are averaged as such."""
-    return np.exp(np.clip(mean_interval(logarithm(errors)), -700, 700))
-
-
-def beyond(value: float, tried: list[float]) -> bool:
-    """Whether a value is at or past an end of a grid of several. 0 is a real limit, and no end."""
+def _at_edge(value: float, grid: list[float]) -> bool:
+    """Whether a value is at or past an end of a grid of several. The second stage can go past."""
+    tried = [x for x in grid if x > 0]
     return len(tried) > 1 and value > 0 and not min(tried) < value < max(tried)
 
 
-def winners(runs: pd.DataFrame, score: str, within: list[str], over: list[str]) -> pd.DataFrame:
-    """For each group `within`, the values of `over` whose `score` has the least geometric mean."""
-    scores = runs[within + over].assign(score=logarithm(runs[score]))
-    means = scores.groupby(within + over, as_index=False)["score"].mean()
-    return means.loc[means.groupby(within)["score"].idxmin()]
-
-
-def runs_of(runs: pd.DataFrame, chosen: Mapping[Any, Any]) -> pd.DataFrame:
-    """The runs of one row of a choice."""
-    return runs[np.logical_and.reduce([runs[key].to_numpy() == chosen[key] for key in _CELL])]
-
-
-def choose_step_sizes(runs: pd.DataFrame, settings: Settings) -> pd.DataFrame:
-    """The best α and η for each domain, λ, σ and criterion."""
+def choose_step_sizes(runs: pd.DataFrame) -> pd.DataFrame:
+    """The best α and η for each domain, λ, method, σ and criterion."""
+    runs, groups = runs.assign(gradient=runs["step_size_ratio"] > 0), [*METHOD, "sigma"]
     best = pd.concat(
-        winners(runs, criterion, _CELL[:3], _CELL[3:]).assign(criterion=criterion)
-        for criterion in CRITERIA
+        best_of(runs, TUNED, minimise=name, by=groups, geometric=True).assign(criterion=name)
+        for name in CRITERIA
     )
-    for name in "alpha", "step_size_ratio":
-        best[f"{name}_at_edge"] = [
-            beyond(value, getattr(getattr(settings, domain), f"{name}s"))
-            for domain, value in zip(best["domain"], best[name], strict=True)
-        ]
-    return best.reset_index(drop=True)
+    return best[[*groups, *TUNED, "criterion", "tuning_score"]].reset_index(drop=True)
 
 
 def choose_sigmas(runs: pd.DataFrame, settings: Settings) -> pd.DataFrame:
-    """The step sizes of the σ to plot, and of those `compared`: the ends and the best between."""
-    best = choose_step_sizes(runs, settings)
+    """The step sizes of the σ that are `compared`, which are both ends and the best between them,
+    and of at most ten more to plot."""
+    best, sigmas = choose_step_sizes(runs), settings.dynamic_sigmas
     ends = best["sigma"].isin([0, 1])
-    selected = best[~ends].groupby([*PROBLEM, "criterion"])["score"].idxmin()
+    selected = best[~ends].groupby([*METHOD, "criterion"])["tuning_score"].idxmin()
     best["compared"] = ends | best.index.isin(selected)
-    best["sigma_at_edge"] = [
-        0 < s < 1 and beyond(s, settings.dynamic_sigmas) for s in best["sigma"]
-    ]
-    return best[best["compared"] | best["sigma"].isin(plotted_sigmas(settings))]
+    for key in TUNED:
+        grids = (getattr(settings.problem(domain), f"{key}s") for domain in best["domain"])
+        best[f"{key}_at_edge"] = list(map(_at_edge, best[key], grids))
+    best["sigma_at_edge"] = ~ends & best["sigma"].map(lambda sigma: _at_edge(sigma, sigmas))
+    stride = math.ceil(len(sigmas) / 10)
+    return best[best["compared"] | best["sigma"].isin(sigmas[stride - 1 :: stride])]
 
 
-def choose_as_printed(runs: pd.DataFrame, settings: Settings) -> pd.DataFrame:
-    best = choose_step_sizes(runs, settings).query("criterion == 'mean_mspbe'")
-    middle = settings.dynamic_sigmas[len(settings.dynamic_sigmas) // 2]
-    rows = (best.assign(sigma=s, compared=True, sigma_at_edge=False) for s in (0.0, middle, 1.0))
-    return pd.concat(rows).sort_values(["domain", "sigma"])
+def curves(runs: pd.DataFrame, best: pd.DataFrame) -> pd.DataFrame:
+    values = {"mspbe": "mspbe", "geometric_mspbe": "mspbe"}
+    values |= {"rmsve": "rmsve", "geometric_rmsve": "rmsve"}
+    rules = dict.fromkeys(["geometric_mspbe", "geometric_rmsve"], geometric_interval)
+    table = summary(runs, values, LABELS, x="step", interval=rules).merge(best[LABELS + EDGES])
+    table = table.sort_values(["domain", "sigma", "step"])
+    return table.drop(columns="criterion").rename(columns={"lambda_": "lambda"})
 
 
-def _labels(chosen: Mapping[Any, Any]) -> dict[str, Any]:
-    return {key.rstrip("_"): value for key, value in chosen.items() if key != "score"}
-
-
-def curves(runs: pd.DataFrame, best: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+def _with_ratio(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each run's score, as a multiple of that of the same run at the better end."""
     parts = []
-    for chosen in best.query("compared and criterion == 'mean_mspbe'").to_dict("records"):
-        if chosen["lambda_"] == getattr(settings, chosen["domain"]).lambda_:
-            cell = runs_of(runs, chosen)
-            part = _labels(chosen) | {"step": cell["step"].iloc[0]} | counts(cell)
-            for name in "mspbe", "rmsve":
-                part |= columns(name, mean_interval(stacked(cell, name)))
-                part |= columns(f"geometric_{name}", geometric_mean(stacked(cell, name)))
-            parts.append(pd.DataFrame(part))
-    return pd.concat(parts).drop(columns=["criterion", "compared"])
+    for _, reading in runs.groupby(["domain", "lambda_", "criterion"]):
+        logs = reading.pivot(index="run", columns="sigma", values="score").transform(logarithm)
+        better_end = logs[logs[[0.0, 1.0]].mean().idxmin()]
+        excess = logarithm(reading["score"]) - reading["run"].map(better_end)
+        parts.append(reading.assign(ratio=np.exp(excess.clip(upper=700))))
+    return pd.concat(parts)
 
 
-def by_sigma(runs: pd.DataFrame, best: pd.DataFrame) -> pd.DataFrame:
-    rows = []
-    for _, group in best.groupby([*PROBLEM, "criterion"]):
-        chosen = group.sort_values("sigma").to_dict("records")
-        cells = [runs_of(runs, row) for row in chosen]
-        logs = [logarithm(cell[chosen[0]["criterion"]]) for cell in cells]
-        better_end = min(logs[0], logs[-1], key=np.mean)
-        rows += [
-            _labels(row)
-            | {"mspbe": np.exp(log.mean())}
-            | columns("ratio", np.exp(np.clip(mean_interval(log - better_end), -700, 700)))
-            | counts(cell)
-            for row, cell, log in zip(chosen, cells, logs, strict=True)
-        ]
-    return pd.DataFrame(rows)
+def mspbe_by_sigma(
+    compared: pd.DataFrame, others: pd.DataFrame, best: pd.DataFrame
+) -> pd.DataFrame:
+    runs = pd.concat([_with_ratio(compared), _with_ratio(others).query("0 < sigma < 1")])
+    table = summary(runs, {"mspbe": "score", "ratio": "ratio"}, LABELS, interval=geometric_interval)
+    table = table.merge(best[[*LABELS, *EDGES, "compared"]])
+    table = table.sort_values(["domain", "lambda_", "criterion", "sigma"])
+    return table.rename(columns={"lambda_": "lambda"})

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from swiftgq.environments.transitions import Transitions
+from swiftgq import Transitions
 from swiftgq.jit import kernel
 
 HOPELESS = 1e100  # a run keeps its weights once the sum of its errors passes this
@@ -46,7 +46,6 @@ def forward_view(
     initial_weights: np.ndarray,
     steps: int,
     *,
-    gamma: float,
     lambda_: float,
     sigma: float,
     alpha: float,
@@ -57,7 +56,7 @@ def forward_view(
     if steps > length or np.shape(initial_weights) != (p,):
         raise ValueError(f"this sample serves at most {length} steps, from {p} initial weights")
     mixed = sigma * sample.next_features + (1 - sigma) * sample.expected_features
-    terms = np.column_stack([gamma * mixed - sample.features, sample.rewards])
+    terms = np.column_stack([sample.discounts[:, None] * mixed - sample.features, sample.rewards])
     path = np.tile(np.asarray(initial_weights, np.float64), (steps + 1, 1))
-    _follow(terms, gamma * lambda_ * ~sample.terminal, sample.features, float(alpha), path)
+    _follow(terms, lambda_ * sample.discounts, sample.features, float(alpha), path)
     return path
