@@ -51,7 +51,7 @@ def _problem(lambda_: float, steps: int, doublings: range, n_ratios: int) -> Pro
 
 
 class Settings(Section):
-    runs: Runs = 300
+    runs: Runs = 200
     sigma_runs: Runs = 40
     tuning_runs: Runs = 10
     dynamic_sigmas: InnerFractions = [i / 50 for i in range(1, 50)]

@@ -9,7 +9,7 @@ from swiftgq.studies.prediction import DOMAINS, Settings
 from swiftgq.verdicts import Test
 
 UNIT = "100·ln(better end's MSPBE ÷ dynamic σ's), about percent"
-LEAST, MARGIN = 2, 5  # a win is surely above the first; a gain surely below the second is none
+WIN = 5  # a smaller gain is no win
 SOLVED = 1e-5  # once an end's MSPBE is below this, nothing is left to win
 
 
@@ -37,9 +37,7 @@ def least_error(printed: pd.DataFrame, altered: pd.DataFrame, settings: Settings
     """
     largest = max(_gains(runs).max() for _, runs in printed.groupby("domain"))
     setting = "All three domains, with the paper's features"
-    tests = [
-        Test("as_printed", setting, exact=round(largest, 6), unit=UNIT, least=LEAST, margin=MARGIN)
-    ]
+    tests = [Test("as_printed", setting, exact=round(largest, 6), unit=UNIT, least=WIN)]
     for domain in DOMAINS:
         names = domain, f"{domain}_second_lambda"
         for name, lambda_ in zip(names, settings.lambdas(domain), strict=False):
@@ -51,8 +49,7 @@ def least_error(printed: pd.DataFrame, altered: pd.DataFrame, settings: Settings
                     f"{TITLES[domain]}, features by action, λ = {lambda_:g}",
                     gains=[_gains(rows) for rows in criteria],
                     unit=UNIT,
-                    least=LEAST,
-                    margin=MARGIN,
+                    least=WIN,
                     in_scope=False,
                 )
             )
