@@ -136,7 +136,8 @@ order = study.figure(
     caption=lambda s: (
         "The two-state example, whose solution is θ = 0. At step k the larger step size is "
         f"{s.theorem.first_step_size:g}/(1 + k/100)^0.6 and the smaller is "
-        f"{s.theorem.first_step_size:g}/(1 + k/100). Theorem 1 gives the larger to θ."
+        f"{s.theorem.first_step_size:g}/(1 + k/100). Theorem 1 gives the larger to θ. The first "
+        "steps are large, so the runs can part from the path of the expected update."
     ),
     inputs={"runs": theorem_runs},
 )

@@ -42,7 +42,7 @@ def _method(table: pd.DataFrame) -> str:
 def two_state_divergence(table: pd.DataFrame, settings: Settings) -> Figure:
     figure = Figure((10.8, 3.6), layout="constrained")
     paper, ours = figure.subfigures(1, 2, width_ratios=[1, 2], wspace=0.03)
-    paper.suptitle("The paper's figure", weight="bold")
+    paper.suptitle("As in the paper", weight="bold")
     ours.suptitle("Our additions", weight="bold")
     ours.set_facecolor("0.95")
     weights, (norms, shares) = paper.subplots(), ours.subplots(1, 2)
@@ -87,10 +87,10 @@ def _over_time(axes: Axes, table: pd.DataFrame, settings: Settings, domain: str)
             label = f"{name}, σ = {cell['sigma']:g}"
             style.curve(axes, rows, "step", "log10_rmsve_change", label, color=colour)
             axes.plot(rows["step"], rows["log10_mspbe_change"], "--", color=colour)
-    axes.plot([], [], "--", color=style.GREY, label="MSPBE instead")
+    axes.plot([], [], "--", color=style.GREY, label="MSPBE (solid: value error)")
     title = f"{TITLES[domain]}: λ = {settings.lambda_:g}, α = β = {settings.alpha:g}"
-    _steps(axes, "Value error ÷ the first", title)
-    axes.legend(loc="center right", bbox_to_anchor=(1, 0.62))
+    _steps(axes, "Error ÷ the first", title)
+    axes.legend()
 
 
 def _by_ratio(axes: Axes, table: pd.DataFrame) -> None:

@@ -29,6 +29,7 @@ from swiftgq.study import (
 DOMAINS = ("baird", "boyan", "cart_pole")
 CRITERIA = {"mean_mspbe": "time average", "late_mspbe": "last half"}
 PAPER_LAMBDA = 0.99
+SOLVED = 1e-5  # once an end's MSPBE is below this, nothing is left to win
 
 
 class Problem(Section):
@@ -238,7 +239,7 @@ study.figure(
     "mspbe_semi_gradient",
     title="The semi-gradient method on the domains of Figure 3",
     source="Beyond the GQ(σ,λ) paper",
-    caption="Figure 3 again without the gradient correction (β = 0), tuned in the same way.",
+    caption="Figure 3 again without the gradient correction (β = 0), trying every fifth σ.",
     table=".tables:curves",
     inputs={"runs": semi_gradient_curves, "best": best},
 )

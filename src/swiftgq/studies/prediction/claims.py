@@ -5,12 +5,11 @@ import pandas as pd
 
 from swiftgq.domains import TITLES
 from swiftgq.stats import by_cell, logarithm
-from swiftgq.studies.prediction import DOMAINS, Settings
+from swiftgq.studies.prediction import DOMAINS, SOLVED, Settings
 from swiftgq.verdicts import Test
 
 UNIT = "100·ln(better end's MSPBE ÷ dynamic σ's), about percent"
 WIN = 5  # a smaller gain is no win
-SOLVED = 1e-5  # once an end's MSPBE is below this, nothing is left to win
 
 
 def _logs(runs: pd.DataFrame) -> np.ndarray:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from swiftgq import style
 from swiftgq.domains import TITLES
-from swiftgq.studies.prediction import CRITERIA, Settings
+from swiftgq.studies.prediction import CRITERIA, SOLVED, Settings
 
 LOWEST, HIGHEST = 0.8, 1.5  # the ratios that `mspbe_by_sigma` shows
 
@@ -22,7 +22,7 @@ def _label(row: pd.Series) -> str:
     return label
 
 
-def _curves(row: Iterable[Axes], table: pd.DataFrame, y: str, name: str, legend: bool) -> None:
+def _curves(row: Iterable[Axes], table: pd.DataFrame, y: str, name: str) -> None:
     """A panel for each domain. The dynamic σ can lie on an end's curve, so it has markers."""
     for axes, (domain, lines) in zip(row, table.groupby("domain"), strict=True):
         for sigma, rows in lines.groupby("sigma"):
@@ -33,9 +33,10 @@ def _curves(row: Iterable[Axes], table: pd.DataFrame, y: str, name: str, legend:
             style.curve(axes, rows, "step", y, **look)
         axes.set_xscale("symlog", linthresh=10, linscale=0.5)
         axes.set(xlabel="Step", ylabel=name, xlim=(0, lines["step"].max()))
-        if lines[y].max() > 10 * lines[y].min():
+        if y == "geometric_rmsve":
+            axes.set_ylim(bottom=0)
+        else:
             axes.set_yscale("log")
-        if legend:
             title = f"{TITLES[str(domain)]}, λ = {lines['lambda'].iloc[0]:g}"
             axes.legend(title=title, loc="lower center", bbox_to_anchor=(0.5, 1))
 
@@ -49,30 +50,33 @@ def _method(table: pd.DataFrame) -> str:
 def mspbe_curves(table: pd.DataFrame) -> Figure:
     figure = Figure((10.5, 6.4), layout="constrained")
     paper, ours = figure.subfigures(2, 1, height_ratios=[1.4, 1], hspace=0.03)
-    paper.suptitle("The paper's figure", weight="bold")
+    paper.suptitle("As in the paper", weight="bold")
     ours.suptitle("Our addition: the value error of the same runs", weight="bold")
     ours.set_facecolor("0.95")
-    _curves(paper.subplots(1, 3), table, "geometric_mspbe", "MSPBE", legend=True)
-    _curves(ours.subplots(1, 3), table, "geometric_rmsve", "RMSVE (value error)", legend=False)
+    _curves(paper.subplots(1, 3), table, "geometric_mspbe", "MSPBE")
+    _curves(ours.subplots(1, 3), table, "geometric_rmsve", "RMSVE (value error)")
     style.footnote(figure, f"{_method(table)}; η = β/α")
     return figure
 
 
 def mspbe_semi_gradient(table: pd.DataFrame) -> Figure:
     figure, (row,) = style.panels(1, 3, width=3.5, height=3.6)
-    _curves(row, table, "geometric_mspbe", "MSPBE", legend=True)
+    _curves(row, table, "geometric_mspbe", "MSPBE")
     style.footnote(figure, _method(table))
     return figure
 
 
-def _ratios(axes: Axes, rows: pd.DataFrame, label: str, colour: str) -> None:
+def _ratios(axes: Axes, rows: pd.DataFrame, colour: str, size: float) -> None:
+    label = f"λ = {rows['lambda'].iloc[0]:g}"
+    if rows.loc[rows["sigma"].isin([0, 1]), "mspbe"].min() < SOLVED:
+        label += f" (MSPBE < {style.power(SOLVED)})"
     style.swept(axes, rows, "sigma", "ratio", label, color=colour, marker="o", markersize=3)
     for beyond, level, mark in (
         (rows["ratio"] > HIGHEST, HIGHEST, "^"),
         (rows["ratio"] < LOWEST, LOWEST, "v"),
     ):
         sigmas = rows.loc[beyond, "sigma"]
-        axes.plot(sigmas, [level] * len(sigmas), mark, color=colour, markersize=4, clip_on=False)
+        axes.plot(sigmas, [level] * len(sigmas), mark, color=colour, markersize=size, clip_on=False)
     selected = rows.query("compared and 0 < sigma < 1")
     axes.scatter(selected["sigma"], selected["ratio"], 80, facecolors="none", edgecolors=colour)
 
@@ -83,13 +87,13 @@ def mspbe_by_sigma(table: pd.DataFrame, settings: Settings) -> Figure:
         for axes, (criterion, name) in zip(column, CRITERIA.items(), strict=True):
             axes.axhline(1, color=style.GREY, linewidth=0.6)
             for lambda_, rows in results[results["criterion"] == criterion].groupby("lambda"):
-                colour = style.ORANGE if lambda_ == settings.second_lambda else "black"
-                _ratios(axes, rows, f"λ = {lambda_:g}", colour)
+                look = (style.ORANGE, 3.5) if lambda_ == settings.second_lambda else ("black", 7)
+                _ratios(axes, rows, *look)
             axes.set(ylim=(LOWEST, HIGHEST), title=f"{TITLES[str(domain)]}: {name}")
-        column[0].legend(loc="lower center", ncols=2)
+            axes.legend(loc="lower left", ncols=2, columnspacing=0.8, handlelength=1.5)
         column[1].set_xlabel(style.SIGMA)
     for axes in grid[:, 0]:
-        axes.set_ylabel("MSPBE ÷ that of the better end")
+        axes.set_ylabel("MSPBE ÷ the better end's")
     style.footnote(
         figure,
         f"geometric mean of {settings.sigma_runs} paired runs, and of {settings.runs} at the ends "
