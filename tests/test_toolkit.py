@@ -117,8 +117,21 @@ def test_sensitivity_holds_the_other_settings_at_their_selected_values(study, tu
         [1, 2, False, False],
         [10, 2, False, False],
     ]
-    marks = {line.get_marker(): line.get_xdata() for line in drawn(figure).axes[0].lines}
+    lines = (line for line in drawn(figure).axes[0].lines if len(line.get_xdata()))
+    marks = {line.get_marker(): line.get_xdata() for line in lines}
     assert {mark: list(marks[mark]) for mark in "o^x"} == {"o": [0.01], "^": [0.01], "x": [10]}
+
+
+def test_sensitivity_to_an_untuned_setting_shows_each_points_winner_on_fresh_runs(study):
+    cells = [
+        *vary({"depth": 1}, step_size=[0.001, 0.01, 0.1]),
+        *vary({"depth": 2}, step_size=[0.1, 1]),
+    ]
+    tuned = study.tune("best", "sim:run", cells, over="step_size", maximise="score")
+    figure = study.sensitivity("shown", tuned, x="depth")
+    rows = table_of(figure)[["depth", "step_size", "runs", "at_edge"]]
+    assert rows.to_numpy().tolist() == [[1, 0.01, 5, False], [2, 0.1, 5, True]]
+    assert drawn(figure).get_supxlabel().endswith("interval; ▲ tuned to the edge of its grid")
 
 
 def test_scores_take_tunings_and_plain_sweeps_together(study, tuned):

@@ -24,7 +24,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
 FONT = "DejaVu Sans"
 GREY = "#555555"
 PALETTE = [BLUE, RED, GREEN, PURPLE, ORANGE, SKY]
-DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1))]  # so that lines stay apart in grey too
+DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (9, 2))]  # apart in grey too
 SIGMA = "σ (sampling degree)"
 INTERVAL = "bands: 95% interval of the mean"
 
@@ -110,13 +110,13 @@ def tuned(axes: Axes, rows: pd.DataFrame, x: str, y: str, label: str, **style: A
     """A `swept` curve of tuned points, with a triangle on those that are `at_edge` of a grid."""
     swept(axes, rows, x, y, label, **style)
     edge, colour = rows[rows["at_edge"]], axes.lines[-1].get_color()
-    axes.plot(edge[x], edge[y], "^", color=colour, markersize=4)
+    axes.plot(edge[x], edge[y], "^", color=colour, markersize=5, zorder=4)
 
 
 def marks_note(table: pd.DataFrame) -> str:
     """The end of a footnote, which explains the marks that `tuned` made."""
     notes = {"at_edge": "▲ tuned to the edge of its grid", "diverged_runs": "× some runs diverged"}
-    return "".join(f"; {note}" for column, note in notes.items() if table[column].any())
+    return "".join(f"; {note}" for column, note in notes.items() if np.any(table.get(column)))
 
 
 def sigma_style(sigma: float) -> dict[str, Any]:

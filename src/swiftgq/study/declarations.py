@@ -134,6 +134,7 @@ class Tuning(NamedTuple):
     best: Choice  # a row for each group
     runs: Sweep  # the selected cells, on fresh runs
     grid: Sweep  # every cell, on fresh runs
+    over: list[str]  # the settings that are tuned
 
 
 def vary(base: Cell, **grids: Iterable[Any]) -> list[Cell]:

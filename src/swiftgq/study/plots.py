@@ -97,11 +97,6 @@ def _note_diverged(axes: Axes, lines: Lines) -> None:
     axes.text(0.98, 0.02, "\n".join(notes), size="small", color=style.GREY, **corner)
 
 
-def _edge_note(table: pd.DataFrame, mark: str) -> str:
-    tuned_to_edge = "at_edge" in table and table["at_edge"].any()
-    return f"; {mark} tuned to the edge of its grid" if tuned_to_edge else ""
-
-
 def curves(table: pd.DataFrame, view: dict[str, Any]) -> Figure:
     shown = View(**view)
 
@@ -121,6 +116,7 @@ def sensitivity(table: pd.DataFrame, view: dict[str, Any]) -> Figure:
     shown = View(**view)
     x, (y,) = str(shown.x), shown.y
     values = table[x].dropna()
+    table = table.assign(**{flag: table.get(flag, False) for flag in ("selected", "at_edge")})
     is_numeric = pd.api.types.is_numeric_dtype(values)
 
     def draw(axes: Axes, lines: Lines) -> None:
@@ -129,20 +125,16 @@ def sensitivity(table: pd.DataFrame, view: dict[str, Any]) -> Figure:
                 axes.axhline(level, **look)
             rows = rows.dropna(subset=x)
             if len(rows):
-                style.swept(axes, rows.sort_values(x) if is_numeric else rows, x, y, **look)
-            for _, row in rows[rows["selected"]].iterrows() if "selected" in rows else ():
-                mark = "^" if row["at_edge"] else "o"
-                axes.plot(row[x], row[y], mark, color=look["color"], markersize=6, zorder=4)
+                style.tuned(axes, rows.sort_values(x) if is_numeric else rows, x, y, **look)
+            inner = rows[rows["selected"] & ~rows["at_edge"]]
+            axes.plot(inner[x], inner[y], "o", color=look["color"], zorder=4)
         if is_numeric and 0 < 20 * values.min() < values.max():
             axes.set_xscale("log")
 
     figure = _figure(table, shown, draw)
     note = shown.method(list(table["runs"]), "bands")
-    if "selected" in table:
-        note += f"; ● selected{_edge_note(table, '▲')}"
-    if table["diverged_runs"].any():
-        note += "; × some runs diverged"
-    style.footnote(figure, note)
+    selected = "; ● selected" if table["selected"].any() else ""
+    style.footnote(figure, note + selected + style.marks_note(table))
     return figure
 
 
@@ -165,5 +157,6 @@ def scores(table: pd.DataFrame, view: dict[str, Any]) -> Figure:
         axes.locator_params("x", nbins=5)
 
     figure = _figure(table, shown, draw, sideways=True)
-    style.footnote(figure, shown.method(list(table["runs"]), "bars") + _edge_note(table, "▲"))
+    edges = style.marks_note(table.filter(["at_edge"]))
+    style.footnote(figure, shown.method(list(table["runs"]), "bars") + edges)
     return figure

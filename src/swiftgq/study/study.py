@@ -196,7 +196,7 @@ class Study:
             guess = search.guess if all(choice.guess for choice in earlier.values()) else None
             best = Choice(*self._table(name, select, {"runs": tried}, ()), guess)
             selected = sweep(search.selected, after=earlier | {name: best})
-            return Tuning(tried, best, selected, sweep(search.cells))
+            return Tuning(tried, best, selected, sweep(search.cells), keys)
 
         return declare if cells is None else declare(cells)
 
@@ -235,7 +235,7 @@ class Study:
     def sensitivity(
         self, name: str, *runs: Tuning | Sweep, **options: Unpack[ReadyOptions]
     ) -> Figure:
-        """The `score` against `step_size`. A tuning shows its tuning runs, and its selection."""
+        """The `score` against `step_size`. A tuned setting is shown on the tuning runs."""
         return self._ready("sensitivity", name, runs, options)
 
     def scores(self, name: str, *runs: Tuning | Sweep, **options: Unpack[ReadyOptions]) -> Figure:
@@ -253,15 +253,15 @@ class Study:
     ) -> Figure:
         if not sources or not all(isinstance(source, Tuning | Sweep) for source in sources):
             raise ValueError(f"{name} must be given tunings or sweeps to show")
+        view, typeset = View.of(kind, self.names, options), kind == "score_table"
         inputs: dict[str, Sweep | Choice] = {}
         for i, source in enumerate(sources, 1):
             suffix = f"_{i}" if i > 1 else ""
             if isinstance(source, Tuning):
-                inputs[f"runs{suffix}"] = source.tried if kind == "sensitivity" else source.runs
+                inputs[f"runs{suffix}"] = source.tried if view.x in source.over else source.runs
                 inputs[f"best{suffix}"] = source.best
             else:
                 inputs[f"runs{suffix}"] = source
-        view, typeset = View.of(kind, self.names, options), kind == "score_table"
         table = self._function(f"swiftgq.study.tables:{kind}", view=view._asdict())
         drawing = "swiftgq.study.typeset" if typeset else "swiftgq.study.plots"
         figure = Figure(

@@ -17,14 +17,16 @@ def tuned_keys(table: pd.DataFrame) -> list[str]:
 def _with_selection(table: pd.DataFrame, best: pd.DataFrame, varied: str | None) -> pd.DataFrame:
     """The rows whose tuned settings are as selected, but for the one that is `varied`."""
     flags = ["at_edge", *(f"{key}_at_edge" for key in tuned_keys(best))]
+    varied = varied if varied in tuned_keys(best) else None
     fixed = [key for key in best.columns if key not in (*flags, "tuning_score", varied)]
     winners = {values_of(row, fixed): row for row in best.to_dict("records")}
     table = table[[values_of(row, fixed) in winners for row in table.to_dict("records")]]
     marks = []
     for row in table.to_dict("records"):
         winner = winners[values_of(row, fixed)]
-        selected = varied not in winner or comparable(row[varied]) == comparable(winner[varied])
-        marks.append({"selected": selected} | {flag: selected and winner[flag] for flag in flags})
+        selected = not varied or comparable(row[varied]) == comparable(winner[varied])
+        edges = {flag: selected and winner[flag] for flag in flags}
+        marks.append({"selected": selected} | edges if varied else edges)
     return table.join(pd.DataFrame(marks, table.index))
 
 
@@ -79,7 +81,7 @@ def _table(
 
 
 def curves(view: dict[str, Any], **inputs: pd.DataFrame) -> pd.DataFrame:
-    return _table(View(**view), inputs, points=view["x"]).drop(columns="selected", errors="ignore")
+    return _table(View(**view), inputs, points=view["x"])
 
 
 def sensitivity(view: dict[str, Any], **inputs: pd.DataFrame) -> pd.DataFrame:
@@ -88,7 +90,7 @@ def sensitivity(view: dict[str, Any], **inputs: pd.DataFrame) -> pd.DataFrame:
 
 
 def scores(view: dict[str, Any], **inputs: pd.DataFrame) -> pd.DataFrame:
-    return _table(View(**view), inputs).drop(columns="selected", errors="ignore")
+    return _table(View(**view), inputs)
 
 
 score_table = scores

@@ -20,7 +20,7 @@ def tuned(settings):
     return vary(
         {"steps": settings.steps},
         task=["Mountain Car", "CartPole"],
-        algorithm=["Q-learning", "Swift-Sarsa", "Sarsa(λ)"],
+        algorithm=["Swift-Sarsa", "Q-learning", "Sarsa(λ)"],
         step_size=settings.step_sizes,
     )
 

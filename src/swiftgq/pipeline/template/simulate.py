@@ -38,7 +38,7 @@ def swift_sarsa(n_features, n_actions, alpha):
     return SwiftSarsa(n_features, n_actions, initial_step_size=alpha, **settings)
 
 
-ALGORITHMS = {"Q-learning": QLearning, "Swift-Sarsa": swift_sarsa, "Sarsa(λ)": Sarsa}
+ALGORITHMS = {"Swift-Sarsa": swift_sarsa, "Q-learning": QLearning, "Sarsa(λ)": Sarsa}
 TASKS = {"Mountain Car": (MountainCar, -200), "CartPole": (CartPole, 0)}  # and the worst return
 
 
