@@ -12,12 +12,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from swiftgq import Acrobot, CartPole, MountainCar, SwiftSarsa, TileCoder
-from swiftgq.features.tables import tile_table
-from swiftgq.features.vector import encode
+from swiftgq import (
+    Acrobot,
+    CartPole,
+    MountainCar,
+    OperantConditioning,
+    Sarsa,
+    SwiftSarsa,
+    TileCoder,
+)
 from swiftgq.gym import OperantConditioningEnv
-from swiftgq.jit import kernel
-from swiftgq.run.adapters import advance_task, reset_task
 
 
 def live(policy, steps, **sizes):
@@ -68,7 +72,7 @@ def test_the_density_walks_within_its_limits():
     env.reset(seed=1)
     for _ in range(300_000):
         env.step(0)
-        densities.append(env._task.state.scalars["density"][0])
+        densities.append(env.task._signals.scalars["density"][0])
     assert np.diff(densities).std() == pytest.approx(1e-4, rel=0.02)
     assert 0.01 <= min(densities) < max(densities) <= 0.1
     assert {min(densities), max(densities)} & {0.01, 0.1}
@@ -96,16 +100,18 @@ def test_a_task_matches_gymnasium_step_for_step(task, name, policy):
     peer, rng, endings = gymnasium.make(name), np.random.default_rng(0), 0
     assert (task.n_actions, task.step_limit) == (peer.action_space.n, peer.spec.max_episode_steps)
     for episode in range(30):
-        seen, ended = peer.reset(seed=episode)[0], False
-        reset_task(task.state, np.random.default_rng(episode))
+        (seen, _), (ours, _), ended = peer.reset(seed=episode), task.reset(seed=episode), False
         while not ended:
-            assert task.state.observe() == pytest.approx(seen, abs=1e-5)
-            task.state[0][:] = peer.unwrapped.state = np.array(peer.unwrapped.state, float)
+            assert ours == pytest.approx(seen, abs=1e-5)
+            peer.unwrapped.state = np.array(getattr(task, "joints", ours))
             action = int(rng.integers(task.n_actions) if rng.random() < 0.3 else policy(seen))
-            seen, reward, terminated, truncated, _ = peer.step(action)
-            assert advance_task(task.state, action, rng) == (reward, terminated, False)
-            assert task.state[0] == pytest.approx(peer.unwrapped.state, abs=1e-10)
-            ended, endings = terminated or truncated, endings + terminated
+            (seen, *outcome, _), (ours, *our_outcome, _) = peer.step(action), task.step(action)
+            state = getattr(task, "joints", ours)
+            assert our_outcome == outcome
+            assert state == pytest.approx(peer.unwrapped.state, abs=1e-10)
+            ended, endings = outcome[1] or outcome[2], endings + outcome[1]
+    with pytest.raises(RuntimeError, match="call reset"):
+        task.step(0)
     assert endings > 5
 
 
@@ -129,7 +135,7 @@ def test_a_bound_that_means_none_is_refused_with_its_dimension(bound):
         TileCoder([0, -bound], [1, bound])
 
 
-@pytest.mark.parametrize("point", [[0.1], [0.1, np.nan], [[0.1, 0.2]], "ab", None])
+@pytest.mark.parametrize("point", [[0.1], [0.1, np.nan], [[0.1]], "ab", None])
 def test_a_bad_point_is_refused_by_name(point):
     with pytest.raises((TypeError, ValueError), match="point"):
         TileCoder([0, 0], [1, 1])(point)
@@ -179,15 +185,47 @@ def test_hashing_keeps_every_one_of_many_dimensions():
     assert len({index for point in np.eye(70) for index in coder(point)}) == 70 * 8
 
 
-@kernel
-def look_up(table, point):
-    return encode(table, point).indices
+@pytest.mark.parametrize("name", ["MountainCar", "CartPole", "Acrobot"])
+@pytest.mark.filterwarnings("ignore:.*infinity")
+def test_a_task_is_a_registered_gymnasium_environment(name):
+    env = gymnasium.make(f"swiftgq.gym:swiftgq/{name}-v0")
+    check_env(env.unwrapped)
+    assert env.spec.max_episode_steps == env.unwrapped.task.step_limit
 
 
-@pytest.mark.parametrize("tiles", [1, 3, 5, 8])
-def test_the_lookup_table_is_the_tile_coder(tiles):
-    low, high = MountainCar.low, MountainCar.high
-    coder, table = TileCoder(low, high, tiles), tile_table(low, high, tiles)
-    corners = np.array(list(product(*zip(low, high, strict=True))))
-    for car in [*corners, *np.random.default_rng(0).uniform(low, high, (500, 2))]:
-        assert list(look_up(table, car)) == list(coder(car))
+def test_the_benchmark_stepped_by_hand_shows_features_that_stay_as_they_were():
+    task = OperantConditioning(2000)
+    first, _ = task.reset(seed=0)
+    kept = first[0].tolist()
+    assert task.step(0)[0][0].tolist() != kept == first[0].tolist()
+
+
+@given(seed=st.integers(0, 99), n_tilings=st.integers(1, 9))
+def test_groups_are_coders_side_by_side_and_a_batch_is_its_points(seed, n_tilings):
+    rng, groups = np.random.default_rng(seed), [(0, 1), (2,), (3, 0)]
+    low, tiles, points = -rng.random(4), rng.integers(1, 6, 4), rng.normal(size=(20, 4))
+    coder, blocks, first = TileCoder(low, low + 2, tiles, n_tilings, groups=groups), [], 0
+    for group in map(list, groups):
+        own = TileCoder(low[group], low[group] + 2, tiles[group], n_tilings)
+        blocks.append([own(point[group]) + first for point in points])
+        first += own.n_features
+    assert (coder.n_features, coder.n_active) == (first, 3 * n_tilings)
+    assert coder(points).tolist() == np.hstack(blocks).tolist()
+    assert coder(points[0]).tolist() == coder(points)[0].tolist()
+
+
+def test_a_gap_in_a_batch_is_named():
+    with pytest.raises(ValueError, match="row 1, column 0"):
+        TileCoder([0, 0], [1, 1])([[0, 0], [np.nan, 1]])
+
+
+def test_a_tile_coder_shows_its_settings_and_is_saved_with_its_agent(tmp_path):
+    coder = TileCoder([0, 0, 0], [1, 2, 3], [2, 3, 4], 4, n_slots=500, groups=[(0, 2), 1])
+    agent, point = Sarsa(500, 2), [0.3, 1.1, 2.9]
+    agent.save(tmp_path / "both.npz", features=coder)
+    agent.save(tmp_path / "alone.npz")
+    for twin in TileCoder.load(tmp_path / "both.npz"), eval(repr(coder)):
+        assert twin.settings == coder.settings
+        assert twin(point).tolist() == coder(point).tolist()
+    with pytest.raises(ValueError, match="holds no tile coder"):
+        TileCoder.load(tmp_path / "alone.npz")

@@ -10,6 +10,7 @@ from numba.extending import overload
 from swiftgq.jit import generators  # noqa: F401  (it changes how numba reads a generator)
 from swiftgq.jit.cache import DiskCache
 from swiftgq.jit.compiler import Callee, FragmentCompiler, Linked
+from swiftgq.jit.counting import CountingCompiler
 
 if numba.config.DISABLE_JIT:
     raise RuntimeError(
@@ -59,11 +60,12 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
 
 # These two count references, as the code around a `@compiled` object must. What they call may
 # return an array only if it counts references too.
-allocating_kernel = partial(kernel, _nrt=True)
+allocating_kernel = partial(kernel, _nrt=True, pipeline_class=CountingCompiler)
 
 
-def allocating(function: Callable[..., Any]) -> Any:
-    return _callee(Callee, function, _INLINED | {"_nrt": True}, pipeline_class=FragmentCompiler)
+def allocating(function: Callable[..., Any], **options: Any) -> Any:
+    options = _INLINED | {"_nrt": True} | options
+    return _callee(Callee, function, options, pipeline_class=FragmentCompiler)
 
 
 def generic(default: Callable[..., Any], **options: Any) -> Any:

@@ -7,9 +7,9 @@ from functools import cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, TypeVar
 
-import numba
 import numpy as np
 
+from swiftgq.jit import allocating
 from swiftgq.jit.cache import fingerprint, is_users
 
 Class = TypeVar("Class", bound=type)
@@ -142,6 +142,6 @@ def for_numba(function: FunctionType, helpers: dict[Any, Any]) -> Any:
 
     copy = FunctionType(function.__code__, scope, None, function.__defaults__, function.__closure__)
     copy.__qualname__ = function.__qualname__
-    helpers[function] = numba.njit(copy, forceinline=True, no_cpython_wrapper=True, **OPTIONS)
+    helpers[function] = allocating(copy, **OPTIONS)
     scope.update({name: seen(scope[name]) for name in names & scope.keys()})
     return helpers[function]

@@ -25,6 +25,7 @@ from swiftgq.run.compiled_parts import (
     CompiledCoder,
     CompiledLearner,
     CompiledTask,
+    CompiledTiles,
     Unreadable,
     rehearse_coder,
     rehearse_learner,
@@ -149,9 +150,8 @@ class Assembly:
             for instance in (self._task_instance, self._learner_instance, self._coder_instance)
         )
         if not self._our_agent:
-            return Parts(
-                CompiledLearner(learner), CompiledTask(task), CompiledCoder(coder, None), policy
-            )
+            coder = CompiledTiles(coder) if self._tiles else CompiledCoder(coder, None)
+            return Parts(CompiledLearner(learner), CompiledTask(task), coder, policy)
         if isinstance(self._features, TileCoder) and self._tiles:
             coder = self._features.state
         elif coder or type(self._task) is not OperantConditioning:  # its features need no check

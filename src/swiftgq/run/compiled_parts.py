@@ -96,6 +96,15 @@ class CompiledCoder(NamedTuple):
         return _read(self.reader, _features(self.coder, observation))
 
 
+class CompiledTiles(NamedTuple):
+    """A `TileCoder` before a user's learner. It keeps no observation, so it needs no copy."""
+
+    coder: Any
+
+    def encode(self, observation: Observation) -> np.ndarray:
+        return self.coder.__call__(observation)
+
+
 @allocating
 def _evaluate(learner: Any, features: Any, out: np.ndarray) -> None:
     values = learner.action_values(features)

@@ -143,4 +143,5 @@ def in_python(parts: Parts) -> Callable[..., bool]:
         for part in calls
         for call in calls[part]
     }
-    return FunctionType(control.py_func.__code__, globals() | methods)
+    quicker = methods | {"Step": lambda *fields: fields}
+    return FunctionType(control.py_func.__code__, globals() | quicker)

@@ -14,7 +14,6 @@ from swiftgq.jit import kernel
 from swiftgq.jit.objects import Object, as_array, as_index, as_number, elements
 from swiftgq.jit.pinned import Pinned, unpin
 from swiftgq.learners.agent import Agent
-from swiftgq.learners.interface import Step
 from swiftgq.learners.policies import EpsilonGreedy, Softmax, choose
 
 
@@ -36,9 +35,10 @@ def _choose(handle: Any, step: Object, values: Object, uniform: Object, chances:
 class PythonPolicy:
     def __init__(self, policy: EpsilonGreedy | Softmax) -> None:
         self._pinned = Pinned(policy)
+        self._choose, self._handle = self._pinned[_choose], self._pinned.handle
 
     def choose(self, step: int, values: np.ndarray, uniform: float, chances: np.ndarray) -> int:
-        return self._pinned[_choose](self._pinned.handle, step, values, uniform, chances)
+        return self._choose(self._handle, step, values, uniform, chances)
 
 
 class PythonCoder:
@@ -64,17 +64,19 @@ class PythonLearner:
         values = self._agent.action_values(features)
         if type(values) is not np.ndarray or values.shape != out.shape:
             values = vector("the agent's action_values", values, len(out))
-        out[:] = values
-        if not math.isfinite(sum(out.tolist())):
+        out[...] = values
+        if not math.isfinite(sum(values.tolist())):
             raise DivergenceError("the agent has diverged: its action values are not finite")
 
-    def update(self, step: Step) -> float:
+    def update(self, step: tuple[Any, ...]) -> float:
         features, reward, _, action, values, behaviour, _ = step
+        if not self._ours:
+            self._agent.learn(features, reward, action)
+            return values.item(action)
         told: dict[str, Any] = {"behaviour": behaviour} if self._needs_policy else {}
         if self._needs_mask and -math.inf in values.tolist():
             told["mask"] = values > -math.inf
-        learned = self._agent.learn(features, reward, action, **told)
-        return getattr(learned, "td_error", 0.0) if self._ours else values.item(action)
+        return getattr(self._agent.learn(features, reward, action, **told), "td_error", 0.0)
 
     def finish(self, reward: float) -> float:
         return getattr(self._agent.end_episode(reward), "td_error", 0.0)
