@@ -70,6 +70,10 @@ class Corridor(Task):
         return self.place, -1, self.place == self.size - 1
 
 
+def count(coder):
+    coder.calls += 1
+
+
 class Shifted:
     """It holds a tile coder, and counts its calls."""
 
@@ -78,7 +82,7 @@ class Shifted:
         self.n_features = TILES.n_features + 1
 
     def __call__(self, observation):
-        self.calls += 1
+        count(self)
         return self.tiles(observation * self.scale) + self.shift
 
     @property

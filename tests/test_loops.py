@@ -29,6 +29,7 @@ def test_a_lifetime_is_the_public_agent_in_the_public_environment():
     agent, twin = (SwiftSarsa(200, 4, meta_step_size=0.01) for _ in range(2))
     env, choices = OperantConditioningEnv(200), SEED.generator(1)
     env.np_random = SEED.generator(0)
+    agent.reset_traces()
     info, reward, earned = env.reset()[1], 0.0, 0.0
     for _ in range(6001):
         action = softmax(agent.action_values(info["active"]), 0.1, choices)

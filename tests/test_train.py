@@ -214,7 +214,7 @@ def test_progress_is_shown_on_request(capsys):
         ("without features there are 4", {"env": "CartPole-v1", "features": None}),
         ("Discrete actions", {"env": "Pendulum-v1"}),
         ("one Gymnasium environment", {"env": CartPole}),
-        ("no episodes", {"env": OperantConditioning(5000), "steps": None, "episodes": 1}),
+        ("no episodes", {"env": OperantConditioning(5000, 1, 1), "steps": None, "episodes": 1}),
     ],
 )
 def test_a_mistake_is_named(message, changes):

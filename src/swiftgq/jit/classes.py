@@ -1,21 +1,15 @@
 """`@compiled`: finding the code of an ordinary class that numba must compile."""
 
 import dis
-import random
 from collections.abc import Iterable, Iterator
 from functools import cache
-from types import CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple, TypeVar
+from types import CodeType, FunctionType
+from typing import NamedTuple, TypeVar
 
-import numpy as np
-
-from swiftgq.jit import allocating
 from swiftgq.jit.cache import fingerprint, is_users
 
 Class = TypeVar("Class", bound=type)
 Functions = dict[str, FunctionType]
-# As NumPy does, this code counts references and checks indices, and a division by 0 gives inf.
-OPTIONS = {"_nrt": True, "boundscheck": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class CompileError(TypeError):
@@ -52,7 +46,7 @@ def _within(code: CodeType) -> Iterator[CodeType]:
 
 
 @cache
-def _names(code: CodeType) -> frozenset[str]:
+def names_in(code: CodeType) -> frozenset[str]:
     return frozenset(name for part in _within(code) for name in part.co_names)
 
 
@@ -60,6 +54,17 @@ def _names(code: CodeType) -> frozenset[str]:
 def _assigned(code: CodeType) -> frozenset[str]:
     steps = (step for part in _within(code) for step in dis.get_instructions(part))
     return frozenset(step.argval for step in steps if step.opname == "STORE_ATTR")
+
+
+def _with_helpers(function: FunctionType) -> set[FunctionType]:
+    """It, and the plain functions that it calls, to which it may hand `self`."""
+    found, pending = set(), [function]
+    while pending:
+        if (function := pending.pop()) not in found:
+            found.add(function)
+            named = map(function.__globals__.get, names_in(function.__code__))
+            pending += (f for f in named if isinstance(f, FunctionType) and is_users(f))
+    return found
 
 
 def _reachable(cls: type, entries: Iterable[str]) -> tuple[Functions, Functions, set[str]]:
@@ -75,7 +80,7 @@ def _reachable(cls: type, entries: Iterable[str]) -> tuple[Functions, Functions,
             methods[name] = member
         else:
             continue
-        pending |= _names(member.__code__) - names
+        pending |= {n for f in _with_helpers(member) for n in names_in(f.__code__)} - names
         names |= pending
     return methods, properties, names
 
@@ -83,7 +88,8 @@ def _reachable(cls: type, entries: Iterable[str]) -> tuple[Functions, Functions,
 def code_of(cls: type, entries: Iterable[str]) -> Code:
     methods, properties, names = _reachable(cls, entries)
     functions = sorted((methods | properties).items())
-    assigned = frozenset(name for _, f in functions for name in _assigned(f.__code__))
+    called = (helper for _, function in functions for helper in _with_helpers(function))
+    assigned = frozenset(name for f in called for name in _assigned(f.__code__))
     return Code(
         cls.__name__, fingerprint(tuple(functions)), methods, properties, frozenset(names), assigned
     )
@@ -105,43 +111,3 @@ def is_unchanged(obj: object, methods: Iterable[str]) -> bool:
     return all(
         getattr(f, "__globals__", {}).get("__name__", "").startswith("swiftgq.") for f in functions
     )
-
-
-def _refuse_global_randomness(function: FunctionType) -> None:
-    """numba keeps a global generator of its own, which no seed of the user's would reach."""
-    value = None
-    for step in dis.get_instructions(function):
-        if step.opname == "LOAD_GLOBAL":
-            value = function.__globals__.get(step.argval)
-        else:
-            value = np.random if value is np and step.argval == "random" else None
-        if value is np.random or value is random:
-            line = step.positions.lineno if step.positions else "?"
-            raise CompileError(
-                f"{function.__code__.co_filename}, line {line}: compiled code cannot share the "
-                "global random numbers. Keep a generator, such as np.random.default_rng(seed), "
-                "as an attribute, and draw from that."
-            )
-
-
-def for_numba(function: FunctionType, helpers: dict[Any, Any]) -> Any:
-    """A compiled copy, which sees compiled copies of the plain functions that it calls. `helpers`
-    holds those that are made already."""
-    _refuse_global_randomness(function)
-    scope, names = dict(function.__globals__), _names(function.__code__)
-
-    def seen(value: Any) -> Any:
-        if not is_users(value):
-            return value
-        if isinstance(value, ModuleType):
-            module = ModuleType(value.__name__)
-            members = {name: x for name, x in vars(value).items() if name in names}
-            vars(module).update({n: x if x is value else seen(x) for n, x in members.items()})
-            return module
-        return helpers[value] if value in helpers else for_numba(value, helpers)
-
-    copy = FunctionType(function.__code__, scope, None, function.__defaults__, function.__closure__)
-    copy.__qualname__ = function.__qualname__
-    helpers[function] = allocating(copy, **OPTIONS)
-    scope.update({name: seen(scope[name]) for name in names & scope.keys()})
-    return helpers[function]

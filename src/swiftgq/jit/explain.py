@@ -11,7 +11,7 @@ from numba.core import errors
 
 from swiftgq.jit.classes import CompileError
 
-_LIBRARIES = Path(numba.__file__).resolve().parent, Path(__file__).resolve().parents[1]
+_LIBRARIES = Path(numba.__file__).resolve().parents[1], Path(__file__).resolve().parents[1]
 _PLACE = re.compile(r'File "(.+?)", line (\d+)')
 _STAGE = re.compile(r"Failed in nopython mode pipeline \(step: .*\)")
 _COLOUR = re.compile(r"\x1b\[\d+m")

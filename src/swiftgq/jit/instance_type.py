@@ -10,7 +10,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
-from numba.core import cgutils, errors
+from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.core.typing import templates
 from numba.extending import (
@@ -28,7 +28,8 @@ from numba.extending import (
 )
 
 from swiftgq.jit import allocating_kernel
-from swiftgq.jit.classes import OPTIONS, Code, CompileError, for_numba
+from swiftgq.jit.classes import Code, CompileError
+from swiftgq.jit.functions import OPTIONS, for_numba
 
 # By the fingerprint of a class's code, and a name.
 _METHODS: dict[tuple[str, str], Any] = {}
@@ -134,26 +135,10 @@ def _read(context: Any, builder: Any, kind: InstanceType, record: Any, name: str
     return value
 
 
-def _loses(given: Any, field: Any) -> bool:
-    """Whether numba would round a number to make it fit."""
-    if isinstance(field, types.Optional):
-        return _loses(getattr(given, "type", given), field.type)
-    if isinstance(given, types.BaseTuple) and isinstance(field, types.BaseTuple):
-        return any(map(_loses, given, field))
-    if isinstance(field, types.Boolean):
-        return isinstance(given, types.Number)
-    return isinstance(given, types.Float) and isinstance(field, types.Integer)
-
-
 @lower_setattr_generic(InstanceType)
 def _assign(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
-    kind, given = signature.args
-    if _loses(given, field := kind.fields[name]):
-        raise errors.TypingError(
-            f"self.{name} starts as {field}, which cannot hold this {given}: start it as a float"
-        )
+    (kind, field), value = signature.args, args[1]
     place = _place(context, builder, kind, args[0], name)
-    value = context.cast(builder, args[1], given, field)
     context.nrt.incref(builder, field, value)
     context.nrt.decref(builder, field, builder.load(place))
     builder.store(value, place)

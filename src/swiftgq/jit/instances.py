@@ -22,12 +22,13 @@ Result = TypeVar("Result")
 class Instance:
     """A `@compiled` object, and its `record` for compiled code, between `enter` and `leave`."""
 
-    def __init__(self, obj: Any, entries: Iterable[str]) -> None:
+    def __init__(self, obj: Any, entries: Iterable[str], assigned: Iterable[str] = ()) -> None:
         self.object = obj = obj._stand_in() if hasattr(obj, "_stand_in") else obj
         self._code = code = code_of(type(obj), entries)
+        self._assigned = code.assigned.union(assigned)  # by its methods, or by its owner's
         self._attributes = sorted(code.names - code.methods.keys() - code.properties.keys())
         self._inner = {
-            name: Instance(value, {"__call__", *code.names})
+            name: Instance(value, {"__call__", *code.names}, self._assigned)
             for name, value in self._present(obj).items()
             if hasattr(value, "_stand_in") or is_compiled(value, ())
         }
@@ -62,7 +63,7 @@ class Instance:
 
     def _settled(self) -> bool:
         """Whether its attributes surely have their final types."""
-        kinds = (self.kind.fields.get(name) for name in self._code.assigned)
+        kinds = (self.kind.fields.get(name) for name in self._assigned)
         inner = (instance._settled() for instance in self._inner.values())
         return all(kind == types.float64 for kind in kinds) and all(inner)
 
@@ -99,7 +100,7 @@ class Instance:
             for inner in self._inner.values():
                 inner.leave()
             for name, value in record.empty().items():
-                if name in self._code.assigned and name not in self._inner:
+                if name in self._assigned and name not in self._inner:
                     setattr(self.object, name, value)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic, overload
 
-from swiftgq.jit.classes import OPTIONS
+from swiftgq.jit.functions import OPTIONS
 
 
 def _without_none(kind: Any) -> Any:

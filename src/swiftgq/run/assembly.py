@@ -30,6 +30,7 @@ from swiftgq.run.compiled_parts import (
     rehearse_coder,
     rehearse_learner,
     rehearse_task,
+    unreadable,
 )
 from swiftgq.run.control import Parts, control, in_python
 from swiftgq.run.gymnasium_task import GymnasiumTask, flattener
@@ -137,11 +138,8 @@ class Assembly:
                 else:
                     parts = self._python_parts(policy)
                     yield in_python(parts), parts
-        except Unreadable as unreadable:
-            (features,) = unreadable.args
-        else:
-            return
-        self._agent.action_values(features)  # it says what is wrong with them
+        except Unreadable:
+            raise ValueError(unreadable(self._agent.n_features)) from None  # type: ignore[attr-defined]
 
     def _compiled_parts(self, policy: EpsilonGreedy | Softmax) -> Parts:
         agent: Any = self._agent

@@ -40,7 +40,14 @@ def rehearse_learner(call: Call, features: Any) -> None:
 
 
 class Unreadable(ValueError):
-    """Holds features that one of our learners declined, for Python to say why."""
+    """One of our learners has declined a compiled coder's features."""
+
+
+def unreadable(n_features: int) -> str:
+    return (
+        f"features must be indices from 0 to {n_features - 1}, or a dense vector of {n_features} "
+        "finite floats, or (indices, values). Remove @compiled to see what they were."
+    )
 
 
 @allocating_by_type
@@ -71,7 +78,7 @@ def _read(reader: Any, features: Any) -> Any:
     def read(reader: Reader, features: Any) -> Features:
         count = read_typed(reader, features)
         if count == DECLINED:
-            raise Unreadable(features)
+            raise Unreadable
         return Features(reader.indices[:count], reader.values)
 
     return (lambda reader, features: features) if reader == types.none else read
