@@ -116,8 +116,8 @@ returns = study.figure(
     title="Mountain Car: return",
     source="GQ(σ,λ), Figure 4",
     caption=lambda s: (
-        f"Above, the paper's figure: the mean return of {s.runs} runs by episode, at "
-        f"α = {listed(s.alphas)}. Below, ours: the mean over all {s.episodes} episodes, by σ."
+        f"Above, as in the paper: the mean return of {s.runs} runs by episode, at "
+        f"α = {listed(s.alphas)}. Below, our additions: the mean over all {s.episodes} episodes, by σ."
     ),
     table=".tables:returns",
     plot=".plots:returns",
@@ -161,8 +161,8 @@ variance = study.figure(
     title="Mountain Car: variance of the return",
     source="GQ(σ,λ), Figure 5",
     caption=lambda s: (
-        f"Above, the paper's figure: the variance of the return across {s.claims.runs:,} runs, by "
-        "episode. Below, ours: its mean over episodes, by σ and by the number of features."
+        f"Above, as in the paper: the variance of the return across {s.claims.runs:,} runs, by "
+        "episode. Below, our additions: its mean over episodes, by σ and by the number of features."
     ),
     table=".tables:variance",
     plot=".plots:variance",

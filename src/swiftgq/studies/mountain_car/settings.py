@@ -22,7 +22,7 @@ ManyRuns = Annotated[int, whole(1, 10_000)]
 
 
 class Claims(Section):
-    runs: ManyRuns = 3000
+    runs: ManyRuns = 4000
     dynamic_sigmas: InnerFractions = [0.25, 0.5, 0.75]
     table_repeats: Annotated[int, whole(1, 50)] = 10
     schedule_runs: ManyRuns = 500
@@ -46,7 +46,7 @@ class NearInstability(Section):
 
 
 class LargeAlpha(Section):
-    runs: Annotated[int, whole(1, 50_000)] = 18_000
+    runs: Annotated[int, whole(1, 50_000)] = 16_000
     sigma_0_runs: ManyRuns = 200  # σ = 0 is slow there, and far behind
     alpha: StepSize = 0.01
     step_size_ratio: StepSize = 2**-8

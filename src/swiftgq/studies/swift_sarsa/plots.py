@@ -58,7 +58,7 @@ def heatmaps(table: pd.DataFrame) -> Figure:
 
 
 def assumptions(table: pd.DataFrame, settings: Settings) -> Figure:
-    figure, ((axes,),) = panels(1, 1, width=6, height=2.8)
+    figure, ((axes,),) = panels(1, 1, width=6, height=3.4)
     lambdas, gammas = settings.assumptions.lambdas, settings.assumptions.gammas[::-1]
     labels = {"xticklabels": [f"{x:g}" for x in lambdas], "yticklabels": [f"{y:g}" for y in gammas]}
     _reward_map(axes, table, "lambda", "gamma", **labels)
@@ -102,5 +102,5 @@ def credit(table: pd.DataFrame) -> Figure:
     row[0].legend(ncols=2, **below).set_in_layout(False)  # two panels'
     row[2].legend(**below)
     runs = f"{table['runs'].iloc[0]} runs ({table['runs'].iloc[-1]} of True Online Sarsa)"
-    footnote(figure, f"lines: mean of {runs}; bands: their range, or for reward a 95% interval")
+    footnote(figure, f"lines: mean of {runs}; bands: their range")
     return figure

@@ -1,9 +1,10 @@
 """Tables of Swift-Sarsa's lifetimes."""
 
+import numpy as np
 import pandas as pd
 
 from swiftgq import OperantConditioning
-from swiftgq.stats import columns, counts, mean_interval, stacked, summary
+from swiftgq.stats import columns, counts, stacked, summary
 from swiftgq.studies.swift_sarsa.settings import Settings
 
 PAPER_OPTIMUM = 0.014
@@ -58,25 +59,23 @@ def assumptions(runs: pd.DataFrame, settings: Settings) -> pd.DataFrame:
 def credit(
     swift: pd.DataFrame, baseline: pd.DataFrame, best: pd.DataFrame, settings: Settings
 ) -> pd.DataFrame:
-    """The band of a weight or a step size is the range of the runs. That of reward is the interval
-    of their mean."""
-    step, curves = swift["step"].iloc[0], []
-    names = {
-        "cue": [f"cue {i + 1}" for i in range(settings.n_cues)],
-        "distractor": ["distractors, median", "distractors, largest"],
-    }
+    """Means over the runs, with the runs' range as their band."""
+
+    def curve(quantity: str, series: str, runs: pd.DataFrame, values: np.ndarray) -> pd.DataFrame:
+        labels = {"quantity": quantity, "series": series, "step": runs["step"].iloc[0]}
+        band = columns("value", (values.mean(-1), values.min(-1), values.max(-1)))
+        return pd.DataFrame(labels | band | counts(runs))
+
+    curves = []
     for quantity in "step_sizes", "weights":
-        for kind, series in names.items():
-            by_series = stacked(swift, f"{kind}_{quantity}").swapaxes(0, 1)
-            for name, values in zip(series, by_series, strict=True):
-                band = columns("value", (values.mean(-1), values.min(-1), values.max(-1)))
-                labels = {"quantity": quantity, "series": name, "step": step}
-                curves.append(pd.DataFrame(labels | band | counts(swift)))
+        cues, others = (stacked(swift, f"{kind}_{quantity}") for kind in ("cue", "distractor"))
+        for i in range(settings.n_cues):
+            curves.append(curve(quantity, f"cue {i + 1}", swift, cues[:, i]))
+        for i, name in enumerate(["median", "largest"]):
+            curves.append(curve(quantity, f"distractors, {name}", swift, others[:, i]))
 
     alpha, at_edge = best[["alpha", "at_edge"]].iloc[0]
     fixed = f"True Online Sarsa(λ), α = {alpha:g}" + (" (grid's edge)" if at_edge else "")
     for name, runs in ("Swift-Sarsa", swift), (fixed, baseline):
-        band = columns("value", mean_interval(stacked(runs, "reward")))
-        labels = {"quantity": "reward", "series": name, "step": step}
-        curves.append(pd.DataFrame(labels | band | counts(runs)))
+        curves.append(curve("reward", name, runs, stacked(runs, "reward")))
     return _with_references(pd.concat(curves, ignore_index=True), settings)
