@@ -155,6 +155,7 @@ def test_scores_take_tunings_and_plain_sweeps_together(study, tuned):
         ({"lines": "agent"}, ValueError, "no 'agent'"),
         ({"lines": "task"}, ValueError, "differ in algorithm"),
         ({"colours": {"other": "red"}}, ValueError, "colours names 'other'"),
+        ({"references": {"Deep": {"A": 1}}}, ValueError, "'Deep' is for none"),
     ],
 )
 def test_a_ready_figure_refuses_what_it_cannot_show(study, tuned, options, error, message):

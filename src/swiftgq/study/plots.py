@@ -81,6 +81,8 @@ def _figure(
         axes.set_ylabel(_literal(view.heading(view.y[0])))
     for axes in grid.flat[len(groups) :]:
         axes.remove()
+    if unseen := [label for label, _, _ in view.references if _literal(label) not in keys]:
+        raise ValueError(f"the reference {unseen[0]!r} is for none of the panels {list(groups)}")
     keys.pop("", None)
     if keys:
         figure.legend(keys.values(), keys, loc="outside right center", handlelength=3)

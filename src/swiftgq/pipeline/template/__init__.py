@@ -7,7 +7,7 @@ class Settings(Section):
     """The config's section for this study, as in: --config 'NAME={runs: 50}'"""
 
     runs: Runs = 30
-    tuning_runs: Runs = 5
+    tuning_runs: Runs = 10
     steps: Steps = 30_000
     step_sizes: StepSizes = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]
 

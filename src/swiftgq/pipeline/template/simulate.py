@@ -47,4 +47,5 @@ def run(seed, *, algorithm, task, step_size, steps):
     env = kind()
     coder = env.tile_coder()
     agent = ALGORITHMS[algorithm](coder.n_features, env.n_actions, alpha=step_size)
-    return learning_curve(agent, env, coder, steps=steps, worst=worst, largest_error=1e6, seed=seed)
+    options = {"exploration_rate": 0.05, "largest_error": 1e6, "worst": worst}
+    return learning_curve(agent, env, coder, steps=steps, seed=seed, **options)
