@@ -7,7 +7,7 @@ import numpy as np
 
 from swiftgq.features.tiling import mix
 from swiftgq.features.vector import Features, value_at
-from swiftgq.jit import by_type, inline, subroutine
+from swiftgq.jit import inline, subroutine
 from swiftgq.learners.gq.kernel import (
     GQState,
     add_to_omega,
@@ -40,14 +40,14 @@ class ControlState(NamedTuple):
 
     def evaluate(self, features: Features, out: np.ndarray) -> None:
         for action in range(len(out)):
-            out[action] = value(self.gq, *_of_action(self, features, action))
+            out[action] = value(self.gq, features, _offset(self, action))
 
     def update(self, step: Step) -> float:
         error = _arrive(self, step) if self.scalars[0].in_episode else 0.0
-        (indices, values), offset = features = _of_action(self, step.features, step.action)
-        omega_phi = depart(self.gq, *features, 1.0, 1.0)
+        (indices, values), offset = step.features, _offset(self, step.action)
+        omega_phi = depart(self.gq, step.features, offset, 1.0, 1.0)
         taken = self.gq.scalars[0].beta * omega_phi
-        add_to_omega(self.gq, *features, -taken)
+        add_to_omega(self.gq, step.features, offset, -taken)
         self.rule[0].n_departed = len(indices) if taken else 0
         if taken:
             for j in range(len(indices)):
@@ -68,13 +68,10 @@ class ControlState(NamedTuple):
         forget(self.gq)
 
 
-@by_type
-def _of_action(state: Any, features: Any, action: Any) -> Any:
-    """An action's features, and the weight that they count from. Indices with a row for each
-    action name the weights themselves, so that actions can share them."""
-    if getattr(features[0], "ndim", 1) == 2:
-        return lambda state, features, action: (Features(features[0][action], features[1]), 0)
-    return lambda state, features, action: (features, action * state.rule[0].n_features)
+@inline
+def _offset(state: ControlState, action: int) -> int:
+    """The action's first weight."""
+    return action * state.rule[0].n_features
 
 
 @inline
@@ -117,7 +114,7 @@ def _arrive(state: ControlState, step: Step) -> float:
             expected += target[action] * step.values[action] if target[action] else 0.0
     kappa = weight_of(rule.family, chance, step.behaviour[taken])
     next_value = sigma * step.values[taken] + (1 - sigma) * expected
-    s, (features, offset) = state.gq.scalars[0], _of_action(state, step.features, taken)
+    s, features = state.gq.scalars[0], step.features
     fit_to_arrival(s, features)
     error, correction = arrive(state.gq, step.reward, step.gamma, next_value, kappa, (1.0, 1.0))
     if correction:
@@ -126,8 +123,8 @@ def _arrive(state: ControlState, step: Step) -> float:
         if chance < 1:
             for action in range(len(step.values)):
                 amount = correction * along_expected * target[action]
-                add_to_theta(state.gq, *_of_action(state, step.features, action), amount)
+                add_to_theta(state.gq, features, _offset(state, action), amount)
         else:
             along_next += along_expected
-        add_to_theta(state.gq, features, offset, correction * along_next)
+        add_to_theta(state.gq, features, _offset(state, taken), correction * along_next)
     return error
