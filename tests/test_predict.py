@@ -1,5 +1,6 @@
 """`predict` against the same calls by hand, and `prediction_errors` against plain sums."""
 
+import signal
 import tracemalloc
 from copy import deepcopy
 
@@ -238,7 +239,7 @@ def test_only_distinct_learners_of_state_values_are_taken(learners):
         predict(learners, DENSE, REWARDS[:, 0])
 
 
-def test_an_interrupted_run_keeps_its_predictions_and_a_wrapper_is_called():
+def test_a_stopped_run_keeps_its_predictions_and_a_wrapper_is_called():
     learner, calls = TD(N), iter(range(100, -1, -1))
     learn = learner.learn
 
@@ -252,6 +253,25 @@ def test_an_interrupted_run_keeps_its_predictions_and_a_wrapper_is_called():
         predict(learner, DENSE, REWARDS[:, 0])
     assert stop.value.predictions[:100].tolist() == by_hand(TD(N), DENSE[:100], REWARDS[:100, 0])
     assert np.isnan(stop.value.predictions[100:]).all()
+
+
+def test_ctrl_c_stops_all_the_learners_at_one_row_from_which_they_can_go_on():
+    class Impatient(PlainTD):
+        def learn(self, features, reward):
+            if reward == REWARDS[5, 0]:
+                signal.raise_signal(signal.SIGINT)
+            return super().learn(features, reward)
+
+    learners, usual = (
+        [Impatient(N), TD(N)],
+        signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    with pytest.raises(KeyboardInterrupt) as stop:
+        predict(learners, DENSE, REWARDS[:, 0])
+    assert signal.signal(signal.SIGINT, usual) is signal.default_int_handler
+    (done,) = set(np.isfinite(stop.value.predictions).sum(0))
+    rest = predict(learners, DENSE[done:], REWARDS[done:, 0])
+    assert (rest == predict([PlainTD(N), TD(N)], DENSE, REWARDS[:, 0])[done:]).all()
 
 
 def test_divergence_names_the_learner_and_the_row():

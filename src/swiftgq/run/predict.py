@@ -11,6 +11,7 @@ import numpy as np
 
 from swiftgq._support.checks import number
 from swiftgq._support.errors import DivergenceError
+from swiftgq._support.interrupts import uninterrupted
 from swiftgq.features.reader import Reader, new_reader
 from swiftgq.features.rows import SparseRows
 from swiftgq.jit import kernel
@@ -183,7 +184,8 @@ def predict(
         with explained(), Progress(len(blocks), "row", progress) as bar:
             while first < len(blocks):
                 began, rows = time.perf_counter(), slice(first, min(first + length, len(blocks)))
-                passes.run(block := blocks[rows], rows, predictions)
+                with uninterrupted():  # so that the coder and all learners stop at one row
+                    passes.run(block := blocks[rows], rows, predictions)
                 seconds, size = time.perf_counter() - began, max(size_of(block), length)
                 growth = min(_BLOCK_SECONDS / seconds, _BLOCK_NUMBERS / size)
                 first, length = rows.stop, max(16, int(length * growth))
@@ -227,13 +229,14 @@ def prediction_errors(
     shape = len(predictions), len(listed)
     made = by_learner("predictions", predictions, *shape)
     ends = {"terminated": terminated, "truncated": truncated}
-    ratios = {"rho": 1 if rho is None else rho, "target_probability": None}
+    ratios = {"rho": 1.0 if rho is None else rho, "target_probability": None}
     told = signals(*shape, rewards=rewards, gamma=gamma, **ends, **ratios)
     returns = np.empty(made.shape)
     for learner, signal, out in zip(listed, told, returns, strict=True):
         if gamma is None:
             if not hasattr(learner, "gamma"):
                 raise ValueError(f"give gamma, since {type(learner).__name__} has none")
-            signal = signal._replace(gamma=np.full(len(out), number("gamma", learner.gamma, 0, 1)))
-        _returns(signal.part(slice(None)), out)
+            own = number("gamma", learner.gamma, 0, 1)
+            signal = signal._replace(gamma=np.broadcast_to(own, len(out)))
+        _returns(signal, out)
     return Hindsight(*(shaped_like(predictions, x, several) for x in (returns, made - returns)))
