@@ -21,15 +21,14 @@ README = PAGES[0].read_text("utf-8")
 EXAMPLES = {
     f"{page.stem}-{number}": code
     for page in PAGES
-    if page.stem in ("library", "tuning", "exact")
     for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
+    if not code.startswith("# studies/")  # test_installed.py runs a study's files
 }
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert "assert" in EXAMPLES[name]
     exec(EXAMPLES[name], {"__name__": "example"})
 
 

@@ -64,8 +64,8 @@ class OperantConditioningEnv(TaskEnv):
 
 
 def _register(kind: type[Task]) -> None:
-    def make(render_mode: None = None) -> TaskEnv:
-        return TaskEnv(kind(), render_mode)
+    def make(**options: Any) -> gymnasium.Env:
+        return TaskEnv(kind(), **options)
 
     gymnasium.register(f"swiftgq/{kind.__name__}-v0", make, max_episode_steps=kind.step_limit)
 

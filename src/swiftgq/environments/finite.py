@@ -96,7 +96,7 @@ class FiniteMDP:
         self.target = _distribution("target", target, *pairs)
         discounts = _array("gamma", gamma, (), (n,))
         if discounts.min() < 0 or discounts.max() > 1:
-            raise ValueError(f"gamma must be from 0 to 1, not {gamma}")
+            raise ValueError(f"gamma must be from 0 to 1, not {gamma!r}")
         self.gamma = discounts if discounts.ndim else float(discounts)
         self.start = _distribution("start", np.full(n, 1 / n) if start is None else start, n)
 

@@ -171,7 +171,7 @@ class TileCoder:
             row, column = np.unravel_index(finite.argmin(), points.shape)
             raise ValueError(f"points must be finite, and are not in row {row}, column {column}")
         tiles = np.empty((len(points), self._n_active), np.int64)
-        _code_rows(self._tiling, np.require(points, np.float64, "CAW"), tiles)
+        _code_rows(self._tiling, np.require(points, np.float64, ["C", "A", "W"]), tiles)
         return tiles
 
     def _stand_in(self) -> TileFunction:

@@ -98,7 +98,9 @@ def new_tiling(
     cells = tiles + 1
     if n_slots:
         cells |= 1  # odd factors lose no dimension when a number overflows
-    axes, multipliers, bounds, first_tile = [], [], [], 0
+    axes: list[tuple[float, ...]] = []
+    multipliers: list[int] = []
+    bounds, first_tile = [], 0
     for group in groups:
         bounds.append((len(axes), len(axes) + len(group), first_tile % 2**63))
         axes += [(low[d], high[d], tiles[d] / (high[d] - low[d]), d, cells[d]) for d in group]

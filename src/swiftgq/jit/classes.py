@@ -74,7 +74,7 @@ def _reachable(cls: type, entries: Iterable[str]) -> tuple[Functions, Functions,
     methods, properties, names, pending = {}, {}, set(entries), set(entries)
     while pending:
         member = members.get(name := pending.pop())
-        if isinstance(member, property):
+        if isinstance(member, property) and isinstance(member.fget, FunctionType):
             properties[name] = member = member.fget
         elif isinstance(member, FunctionType):
             methods[name] = member

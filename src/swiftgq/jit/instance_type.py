@@ -151,8 +151,9 @@ class _Members(templates.AttributeTemplate):
     key = InstanceType
 
     def generic_resolve(self, kind: InstanceType, name: str) -> Any:
-        if (method := _METHODS.get((kind.fingerprint, name))) is None:
+        if (kind.fingerprint, name) not in _METHODS:
             return kind.fields.get(name)
+        method = _METHODS[kind.fingerprint, name]
 
         class Bound(templates.AbstractTemplate):
             key = InstanceType, name

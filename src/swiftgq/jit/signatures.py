@@ -11,13 +11,15 @@ _types: dict[Hashable, Any] = {}
 _entries: dict[Hashable, Callable[..., Any]] = {}
 
 
-def _key(value: Any) -> Hashable:
+def _key(value: Any) -> Any:
     kind = type(value)
     if kind is np.ndarray:
         return value.dtype, value.ndim, value.flags.num
     if kind in _PLAIN:
         return kind
-    return (kind, *map(_key, value)) if isinstance(value, tuple) else numba.typeof(value)
+    if isinstance(value, tuple):
+        return kind, *map(_key, value)
+    return numba.typeof(value)._code  # quick to hash
 
 
 def type_of(value: Any) -> Any:

@@ -143,17 +143,20 @@ class Assembly:
 
     def _compiled_parts(self, policy: EpsilonGreedy | Softmax) -> Parts:
         agent: Any = self._agent
-        task, learner, coder = (
-            instance and instance.record
+        task, learner, record = (
+            instance.record if instance else None
             for instance in (self._task_instance, self._learner_instance, self._coder_instance)
         )
+        coder: object
         if not self._our_agent:
-            coder = CompiledTiles(coder) if self._tiles else CompiledCoder(coder, None)
+            coder = CompiledTiles(record) if self._tiles else CompiledCoder(record, None)
             return Parts(CompiledLearner(learner), CompiledTask(task), coder, policy)
         if isinstance(self._features, TileCoder) and self._tiles:
             coder = self._features.state
-        elif coder or type(self._task) is not OperantConditioning:  # its features need no check
-            coder = CompiledCoder(coder, new_reader(agent.n_features, agent._PRECISION))
+        elif record is None and type(self._task) is OperantConditioning:
+            coder = None  # its features need no check
+        else:
+            coder = CompiledCoder(record, new_reader(agent.n_features, agent._PRECISION))
         return Parts(agent.state, CompiledTask(task), coder, policy)
 
     def _python_parts(self, policy: EpsilonGreedy | Softmax) -> Parts:
@@ -161,6 +164,6 @@ class Assembly:
         if isinstance(task, Task):
             task = CalledTask(self._task_instance) if self._task_instance else PythonTask(task)
         agent = CalledLearner(self._learner_instance) if self._learner_instance else self._agent
-        coder = CalledCoder(self._coder_instance) if self._coder_instance else self._features
-        coder = PythonCoder(_own_features if coder is None else coder)
+        features = CalledCoder(self._coder_instance) if self._coder_instance else self._features
+        coder = PythonCoder(_own_features if features is None else features)
         return Parts(PythonLearner(agent, policy), task, coder, PythonPolicy(policy))
