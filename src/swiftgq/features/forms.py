@@ -98,10 +98,11 @@ def _is_from_nonzero(features: object) -> bool:
 
 
 def _native(array: np.ndarray, otherwise: type[np.number], kinds: str = "biuf") -> np.ndarray:
-    """A plain contiguous array. It keeps its type if it can, so that the next like it is read
+    """A plain contiguous copy. It keeps its type if it can, so that the next like it is read
     without Python's help."""
-    usual = array.dtype.kind in kinds and array.dtype.num < UNUSUAL and array.dtype.isnative
-    return np.require(array, None if usual else otherwise, "CAE")
+    dtype = array.dtype
+    usual = dtype.kind in kinds and dtype.num < UNUSUAL and dtype.isnative
+    return np.array(array, dtype if usual else otherwise, order="C")
 
 
 def _is_pair(name: str, features: object, n_features: int) -> bool:

@@ -135,19 +135,15 @@ def _take_dense_integers(vector: Vector, dense: np.ndarray, flat: bool) -> int:
 @linked
 def _take_sparse(vector: Vector, given: np.ndarray, weights: np.ndarray | None, bare: bool) -> int:
     indices, values, slots = vector
-    count, n, later = len(given), len(slots), indices[1:]
-    wrong, above_one, unordered = np.int32(0), np.int32(0), np.int32(count > n)
+    count, n = len(given), len(slots)
+    wrong, above_one, unordered, previous = np.int32(0), np.int32(0), np.int32(0), -1
     for j in range(count):
         index = given[j]
         wrong = np.int32(wrong | (index < 0) | (index >= n) | (index % 1 != 0))
         above_one = np.int32(above_one | (index > 1))
+        unordered, previous = np.int32(unordered | (np.int64(index) <= previous)), np.int64(index)
     if wrong or (bare and count >= FEWEST_FLAGS and not above_one):
         return DECLINED
-    fitting = n if unordered else count
-    for j in range(fitting):
-        indices[j], values[j] = given[j], value_at(weights, j)
-    for j in range(fitting - 1):
-        unordered = np.int32(unordered | (later[j] <= indices[j]))
     if unordered:  # so an index may repeat: sum its values
         count = 0
         for j in range(len(given)):
@@ -158,6 +154,9 @@ def _take_sparse(vector: Vector, given: np.ndarray, weights: np.ndarray | None, 
             else:
                 slots[index], indices[count], values[count] = count, index, value_at(weights, j)
                 count += 1
+    else:
+        for j in range(count):
+            indices[j], values[j] = given[j], value_at(weights, j)
     return count if weights is None else _without_zeros(vector, count)
 
 

@@ -18,6 +18,7 @@ from swiftgq.learners.policies import EXPLORATION_RATE, allowed_by, epsilon_gree
 from swiftgq.learners.settings import fraction, setting, size, with_settings
 
 _DONE, _DIVERGED = 0, 1
+_empty, _new_tuple = np.empty, tuple.__new__  # looking either up would take a twentieth of a call
 _SCALARS = np.dtype(
     [("gamma", "f8"), ("exploration_rate", "f8"), ("n_evaluated", "i8"), ("updates_then", "i8")]
 )
@@ -124,6 +125,7 @@ class Agent(Learner):
     else ones), a mask, a dense vector or a sparse row.
     """
 
+    __slots__ = ("_n_actions",)
     _PRECISION: ClassVar[type[np.floating]]
     weighs_actions: ClassVar[bool] = False  # whether an update looks at the actions not taken
 
@@ -136,6 +138,7 @@ class Agent(Learner):
         return self.n_actions, self.n_features
 
     def _pin(self) -> Pinned:
+        self._n_actions = self.n_actions
         readers = (new_reader(self.n_features, self._PRECISION) for _ in range(2))
         scalars = np.array([self._call_scalars()], _SCALARS)
         by_action = np.zeros((2, self.n_actions))
@@ -152,7 +155,7 @@ class Agent(Learner):
 
     def action_values(self, indices: FeatureVector, values: ArrayLike | None = None) -> np.ndarray:
         """The value of each action for these features."""
-        pinned, out = self._pinned, np.empty(self.n_actions)
+        pinned, out = self._pinned, _empty(self._n_actions)
         if fault := pinned[_action_values](pinned.handle, indices, values, out):
             if fault == DECLINED:
                 fault = pinned[_action_values](
@@ -195,7 +198,7 @@ class Agent(Learner):
                 result = pinned[_learn](pinned.handle, *step, mask, behaviour, target)
             if math.isnan(result[0]):
                 raise self._divergence()
-        return tuple.__new__(Learned, result)
+        return _new_tuple(Learned, result)
 
     def _policies(
         self,

@@ -96,6 +96,7 @@ class Learner:
     Each kind declares its settings (see `settings.py`) and has the methods from `_new_state` on.
     """
 
+    __slots__ = ("__dict__", "__weakref__", "_pinned", "state")  # a slot is quicker to read
     _ADVICE: ClassVar[str]  # for when it diverges
 
     n_features: int = setting(size, fixed=True, kw_only=False)
@@ -127,7 +128,7 @@ class Learner:
         self._pinned = self._pin()
 
     def __setattr__(self, name: str, value: object) -> None:
-        if "state" in vars(self) and name in self._declared():
+        if name in self._declared() and hasattr(self, "state"):
             raise AttributeError(f"{name} is read-only: call configure({name}=...)")
         super().__setattr__(name, value)
 
@@ -216,7 +217,7 @@ class Learner:
 
     def __getstate__(self) -> tuple[Settings, Arrays, dict[str, Any], int]:
         settings = self.settings
-        others = vars(self).keys() - settings.keys() - {"state", "_pinned"}
+        others = vars(self).keys() - settings.keys()
         return settings, self._arrays(), {name: vars(self)[name] for name in others}, FORMAT
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
