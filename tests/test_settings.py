@@ -71,7 +71,7 @@ def test_a_subclass_keeps_its_own_setting(tmp_path):
     assert repr(loaded).startswith("Optimistic(") and repr(loaded).endswith("bonus=4.0)")
 
 
-def test_a_setting_that_no_file_can_hold_is_refused(tmp_path):
-    with pytest.raises(TypeError, match="bonus: use pickle"):
-        Optimistic(3, 2, bonus=abs).save(tmp_path / "agent.npz")
-    assert not list(tmp_path.iterdir())
+def test_a_setting_that_no_file_can_hold_is_named_and_the_rest_is_saved(tmp_path):
+    with pytest.warns(UserWarning, match="leaves out bonus"):
+        teach(Optimistic(100, 3, bonus=abs), 20).save(tmp_path / "agent.npz")
+    assert same(Sarsa.load(tmp_path / "agent.npz"), teach(Sarsa(100, 3), 20))

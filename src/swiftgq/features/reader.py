@@ -136,12 +136,14 @@ def _take_dense_integers(vector: Vector, dense: np.ndarray, flat: bool) -> int:
 def _take_sparse(vector: Vector, given: np.ndarray, weights: np.ndarray | None, bare: bool) -> int:
     indices, values, slots = vector
     count, n = len(given), len(slots)
-    wrong, above_one, unordered, previous = np.int32(0), np.int32(0), np.int32(0), -1
+    wrong = above_one = unordered = np.int32(0)
+    previous = np.int64(-1)
     for j in range(count):
         index = given[j]
         wrong = np.int32(wrong | (index < 0) | (index >= n) | (index % 1 != 0))
         above_one = np.int32(above_one | (index > 1))
-        unordered, previous = np.int32(unordered | (np.int64(index) <= previous)), np.int64(index)
+        unordered = np.int32(unordered | (np.int64(index) <= previous))
+        previous = np.int64(index)
     if wrong or (bare and count >= FEWEST_FLAGS and not above_one):
         return DECLINED
     if unordered:  # so an index may repeat: sum its values

@@ -14,7 +14,7 @@ from swiftgq.jit.objects import Object, as_array, as_index, as_number, elements,
 from swiftgq.jit.pinned import Pinned, unpin
 from swiftgq.learners.interface import Step, evaluate, finish, forget, update
 from swiftgq.learners.learner import Learned, Learner
-from swiftgq.learners.policies import EXPLORATION_RATE, allowed_by, epsilon_greedy_probabilities
+from swiftgq.learners.policies import allowed_by, epsilon_greedy_probabilities
 from swiftgq.learners.settings import fraction, setting, size, with_settings
 
 _DONE, _DIVERGED = 0, 1
@@ -92,7 +92,8 @@ def _learn(
     chances = elements(as_array(behaviour), np.float64)
     if not len(chances):
         chances = work.behaviour
-        epsilon_greedy_probabilities(work.values, s.exploration_rate, chances)
+        if not math.isnan(s.exploration_rate):  # a learner that has none never reads these
+            epsilon_greedy_probabilities(work.values, s.exploration_rate, chances)
     aims, phi = elements(as_array(target), np.float64), features_in(work.given, count)
     error = update(work.learner, Step(phi, paid, discount, chosen, work.values, chances, aims))
     return (work.values[chosen], error) if math.isfinite(error) else (math.nan, _DIVERGED)
@@ -145,7 +146,7 @@ class Agent(Learner):
         return Pinned(_Workspace._make([self.state, scalars, *readers, *by_action]))
 
     def _call_scalars(self) -> tuple[float, float, int, int]:
-        return self.gamma, getattr(self, "exploration_rate", EXPLORATION_RATE), DECLINED, 0
+        return self.gamma, getattr(self, "exploration_rate", math.nan), DECLINED, 0
 
     def _apply_settings(self) -> None:
         self._pinned._state.scalars[0] = self._call_scalars()

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import warnings
 from dataclasses import Field, InitVar, fields
 from functools import cache
 from inspect import signature
@@ -79,13 +80,14 @@ def _is_ours(cls: type) -> bool:
 
 
 def _savable(settings: Settings) -> Settings:
-    """As a file gives them back."""
+    """As a file gives them back. Refusing a subclass's odd one would lose all that was learned."""
     saved = {}
     for name, value in settings.items():
         try:
             saved[name] = json.loads(json.dumps(value, default=np.generic.item))
         except TypeError:
-            raise TypeError(f"save holds numbers and text, not this {name}: use pickle") from None
+            message = f"save holds numbers and text, so it leaves out {name}: pickle would keep it"
+            warnings.warn(message, stacklevel=3)
     return saved
 
 
