@@ -117,7 +117,7 @@ returns = study.figure(
     source="GQ(σ,λ), Figure 4",
     caption=lambda s: (
         f"Above, as in the paper: the mean return of {s.runs} runs by episode, at "
-        f"α = {listed(s.alphas)}. Below, our additions: the mean over all {s.episodes} episodes, by σ."
+        f"α = {listed(s.alphas)}. Below, our additions: the mean over all episodes, by σ."
     ),
     table=".tables:returns",
     plot=".plots:returns",
