@@ -127,7 +127,10 @@ def test_what_could_be_misread_is_refused_with_a_remedy(kind, features, remedy):
 @pytest.mark.parametrize(
     ("features", "dense"),
     [
-        *((x, True) for x in ([1], [1, 1], [5, 1, 2], [0, 1, 1], [0, 0, 3], [0, -1], [2, 0, 0, 0, 1])),
+        *(
+            (x, True)
+            for x in ([1], [1, 1], [5, 1, 2], [0, 1, 1], [0, 0, 3], [0, -1], [2, 0, 0, 0, 1])
+        ),
         *((x, False) for x in ([0], [0, 1], [0, 1, 2], [2, 0, 1], [0, 0, 2])),
     ],
 )

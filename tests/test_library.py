@@ -206,7 +206,9 @@ def test_learn_returns_the_prediction_and_the_td_error():
     assert agent.learn([0], 9, 0) == (4, 0)
     assert agent.learn([1], 3, 0) == (6, 3 + 0.5 * 6 - 4)
     assert agent.end_episode(1).td_error == 1 - 6
-    learned = GQSigmaLambda(2, gamma=0.5, initial_weights=[4, 6]).learn([1.0, 0], 3, [0, 1.0], [0, 1.0])
+    learned = GQSigmaLambda(2, gamma=0.5, initial_weights=[4, 6]).learn(
+        [1.0, 0], 3, [0, 1.0], [0, 1.0]
+    )
     assert (learned.prediction, learned.td_error) == (4, 2)
 
 

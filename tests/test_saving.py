@@ -53,6 +53,15 @@ def test_files_of_format_2_go_on_as_they_would_have(name):
     np.testing.assert_allclose(teach(learner, 100, 1).weights, expected, atol=1e-5)
 
 
+def test_a_pickle_of_format_2_opens():
+    """Its state was three parts, with no version, and Sarsa had no `replacing_traces`."""
+    agent, twin = teach(swiftgq.Sarsa(100, 3), 20), swiftgq.Sarsa.__new__(swiftgq.Sarsa)
+    settings, arrays, others, _ = agent.__getstate__()
+    del settings["replacing_traces"]
+    twin.__setstate__((settings, arrays, others))
+    assert same(twin, agent)
+
+
 def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     path = tmp_path / "agent.npz"
     teach(swift(), 10).save(path)
