@@ -6,13 +6,14 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from swiftgq._support.checks import LARGEST_VALUE, number
-from swiftgq.features.forms import readable
+from swiftgq.features.forms import FeatureVector, readable
 from swiftgq.features.reader import DECLINED, Reader, features_in, new_reader, read
 from swiftgq.features.vector import Features
 from swiftgq.jit import generic, kernel
 from swiftgq.jit.objects import Object, as_number, none
 from swiftgq.jit.pinned import Pinned, unpin
-from swiftgq.learners.interface import Step, evaluate, finish, forget, update
+from swiftgq.learners import calls
+from swiftgq.learners.interface import Step, evaluate, update
 from swiftgq.learners.learner import Learned, Learner
 from swiftgq.learners.settings import fraction, setting, with_settings
 
@@ -47,18 +48,6 @@ class _Workspace(NamedTuple):
 
 
 @kernel
-def _value(handle: Any, features: Object) -> float:
-    """NaN for features that it declines, and ∞ after divergence."""
-    work = unpin(handle)
-    count = read(work.reader, features, none())
-    if count == DECLINED:
-        return math.nan
-    evaluate(work.learner, features_in(work.reader, count), work.value)
-    usable = math.isfinite(work.value[0]) and not work.learner.scalars[0].diverged
-    return work.value[0] if usable else math.inf
-
-
-@kernel
 def _learn(
     handle: Any, features: Object, reward: Object, rho: Object, gamma: Object, target: Object
 ) -> tuple[float, float]:
@@ -77,16 +66,6 @@ def _learn(
     evaluate(work.learner, arrival.features, work.value)
     error = learn_arrival(work.learner, arrival, work.value)
     return (work.value[0], error) if math.isfinite(error + work.value[0]) else (math.nan, _DIVERGED)
-
-
-@kernel
-def _end_episode(handle: Any, reward: Object) -> float:
-    return finish(unpin(handle).learner, as_number(reward))
-
-
-@kernel
-def _reset_traces(handle: Any) -> None:
-    forget(unpin(handle).learner)
 
 
 @with_settings
@@ -112,7 +91,7 @@ class Predictor(Learner):
     def _apply_settings(self) -> None:
         self._pinned = self._pin()
 
-    def _readable(self, features: Any) -> Any:
+    def _readable(self, features: FeatureVector) -> Any:
         return readable("features", features, None, self.n_features, self._PRECISION)
 
     def _check_policies(self, off_policy: bool, has_target: bool) -> None:
@@ -127,18 +106,9 @@ class Predictor(Learner):
                 'target_probability must be given to TD(trace="tree_backup"), and to no other'
             )
 
-    def value(self, features: Any) -> float:
-        """The prediction for these features. It learns nothing."""
-        pinned = self._pinned
-        if math.isnan(result := pinned[_value](pinned.handle, features)):
-            result = pinned[_value](pinned.handle, self._readable(features))
-        if not math.isfinite(result):
-            raise self._divergence()
-        return result
-
     def learn(
         self,
-        features: Any,
+        features: FeatureVector,
         reward: float,
         rho: float = 1.0,
         gamma: float | None = None,
@@ -165,15 +135,6 @@ class Predictor(Learner):
                 raise self._divergence()
         return tuple.__new__(Learned, result)
 
-    def end_episode(self, reward: float) -> Learned:
-        """Credit the last reward, with nothing to bootstrap from, and clear the traces."""
-        reward = number("reward", reward, -LARGEST_VALUE, LARGEST_VALUE)
-        error = self._pinned[_end_episode](self._pinned.handle, reward)
-        if not math.isfinite(error):
-            raise self._divergence()
-        return Learned(0.0, error)
-
-    def reset_traces(self) -> None:
-        """Forget the episode so far and change no weight. At a time limit or a break in a log,
-        call `learn` with the last features and then this."""
-        self._pinned[_reset_traces](self._pinned.handle)
+    value = calls.value
+    end_episode = calls.end_episode
+    reset_traces = calls.reset_traces

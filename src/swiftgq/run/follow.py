@@ -10,6 +10,7 @@ from swiftgq._support.checks import LARGEST_VALUE, number, numbers
 from swiftgq.environments.transitions import Transitions
 from swiftgq.features.rows import SparseRows, row_at, sparse_rows
 from swiftgq.jit import inline, kernel
+from swiftgq.jit.classes import is_unchanged
 from swiftgq.learners.gq.kernel import GQState, Transition, learn_from
 from swiftgq.learners.gq.prediction import GQSigmaLambda
 from swiftgq.learners.gq.predictors import OffPolicyPredictor
@@ -167,7 +168,7 @@ def follow(
     """
     if not isinstance(learner, GQSigmaLambda | OffPolicyPredictor):
         raise TypeError("learner must be a GQSigmaLambda, TD, GTD, TDRC or EmphaticTD: see predict")
-    if "learn" in vars(learner) or not type(learner).learn.__module__.startswith("swiftgq."):
+    if not is_unchanged(learner, ["learn"]):
         raise TypeError("follow is compiled, so it would not call this learner's own learn")
     seen = sample if isinstance(sample, Experience) else Experience(sample)
     if learner.n_features != seen.n_features:

@@ -72,6 +72,9 @@ class GQState(NamedTuple):
     records: np.ndarray
     live: np.ndarray  # the weights whose traces are not zero
 
+    def evaluate(self, features: Features, out: np.ndarray) -> None:
+        out[0] = value(self, features, 0)
+
     def learn_from(self, transition: Transition, factors: tuple[float, float]) -> float:
         features, reward, following, expected, gamma, sigma, kappa, _, averaged = transition
         s = self.scalars[0]

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from swiftgq._support.checks import number
-from swiftgq.features.forms import readable
+from swiftgq.features.forms import FeatureVector, readable
 from swiftgq.features.reader import DECLINED, Reader, features_in, new_reader, read
 from swiftgq.jit import kernel
 from swiftgq.jit.objects import Object, as_number, none
 from swiftgq.jit.pinned import Pinned, unpin
+from swiftgq.learners import calls
 from swiftgq.learners.gq import storage
 from swiftgq.learners.gq.kernel import (
     RECORD_SIZE,
@@ -19,7 +20,6 @@ from swiftgq.learners.gq.kernel import (
     Transition,
     learn_from,
     new_gq_state,
-    value,
 )
 from swiftgq.learners.gq.step_sizes import PREDICTION_RATIO, PREDICTION_SHARE, rates, set_rates
 from swiftgq.learners.interface import forget, read_weights
@@ -33,10 +33,11 @@ def weights_of(state: GQState, out: np.ndarray) -> None:
 
 
 class _Workspace(NamedTuple):
-    gq: GQState
+    learner: GQState
+    value: np.ndarray
     gamma: float
     sigma: float
-    features: Reader
+    reader: Reader  # of φ
     following: Reader
     expected: Reader
 
@@ -57,7 +58,7 @@ def _learn(
     paid, weight = as_number(reward), as_number(kappa)
     degree = work.sigma if sigma == none() else as_number(sigma)
     discount = work.gamma if gamma == none() else as_number(gamma)
-    n, n_next, n_expected = read(work.features, features, none()), 0, 0
+    n, n_next, n_expected = read(work.reader, features, none()), 0, 0
     if not terminal or expected != none():
         n_next = read(work.following, following, none())
         n_expected = read(work.expected, expected, none())
@@ -65,28 +66,12 @@ def _learn(
     if min(n, n_next, n_expected) == DECLINED or not (usable and 0 <= weight < math.inf):
         return math.nan, DECLINED
     later = features_in(work.following, n_next), features_in(work.expected, n_expected)
-    phi = features_in(work.features, n)
+    phi = features_in(work.reader, n)
     transition = Transition(phi, paid, *later, discount, degree, weight, 1.0, False)
-    error = learn_from(work.gq, transition, (1.0, 1.0))
+    error = learn_from(work.learner, transition, (1.0, 1.0))
     if terminal:
-        forget(work.gq)
-    return (work.gq.scalars[0].prediction, error) if math.isfinite(error) else (math.nan, 0)
-
-
-@kernel
-def _value(handle: Any, features: Object) -> float:
-    """NaN for features that it declines, and ∞ after divergence."""
-    work = unpin(handle)
-    count = read(work.features, features, none())
-    if count == DECLINED:
-        return math.nan
-    result = value(work.gq, features_in(work.features, count), 0)
-    return result if math.isfinite(result) and not work.gq.scalars[0].diverged else math.inf
-
-
-@kernel
-def _reset_traces(handle: Any) -> None:
-    forget(unpin(handle).gq)
+        forget(work.learner)
+    return (work.learner.scalars[0].prediction, error) if math.isfinite(error) else (math.nan, 0)
 
 
 @with_settings
@@ -97,6 +82,7 @@ class GQSigmaLambda(Learner):
     Each feature vector is of a state and an action, in any form of docs/library.md.
     """
 
+    _PRECISION = np.float64
     _ADVICE = "try a smaller alpha or lambda_, or a beta nearer to alpha"
 
     gamma: float = setting(fraction, default=0.99)
@@ -124,7 +110,7 @@ class GQSigmaLambda(Learner):
 
     def _pin(self) -> Pinned:
         readers = (new_reader(self.n_features, np.float64) for _ in range(3))
-        return Pinned(_Workspace._make([self.state, self.gamma, self.sigma, *readers]))
+        return Pinned(_Workspace._make([self.state, np.zeros(1), self.gamma, self.sigma, *readers]))
 
     def _arrays(self) -> Arrays:
         return storage.arrays_of(GQState(*copies(*self.state)))
@@ -133,24 +119,15 @@ class GQSigmaLambda(Learner):
     def _from_format_1(cls, settings: Settings, arrays: Arrays) -> tuple[Settings, Arrays]:
         return settings, storage.from_format_1(settings, arrays)
 
-    def _readable(self, name: str, features: Any) -> Any:
+    def _readable(self, name: str, features: FeatureVector) -> Any:
         return readable(name, features, None, self.n_features, np.float64)
-
-    def value(self, features: Any) -> float:
-        """θᵀφ."""
-        pinned = self._pinned
-        if math.isnan(result := pinned[_value](pinned.handle, features)):
-            result = pinned[_value](pinned.handle, self._readable("features", features))
-        if not math.isfinite(result):
-            raise self._divergence()
-        return result
 
     def learn(
         self,
-        features: Any,
+        features: FeatureVector,
         reward: float,
-        next_features: Any,
-        expected_next_features: Any,
+        next_features: FeatureVector,
+        expected_next_features: FeatureVector,
         sigma: float | None = None,
         gamma: float | None = None,
         trace_weight: float = 1.0,
@@ -184,12 +161,11 @@ class GQSigmaLambda(Learner):
                 raise self._divergence()
         return tuple.__new__(Learned, result)
 
-    def reset_traces(self) -> None:
-        """Clear the trace and change no weight: call it after a time limit."""
-        self._pinned[_reset_traces](self._pinned.handle)
-
     @property
     def weights(self) -> np.ndarray:
         """A read-only snapshot of θ."""
         weights_of(self.state, out := np.empty(self.n_features))
         return self._snapshot(out)
+
+    value = calls.value
+    reset_traces = calls.reset_traces
