@@ -9,21 +9,30 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))  # the dense transcrip
 import commands
 import control
 import defaults
+import earlier
 import operant
+import own_code
+import prediction
 import streams
+import sweeps
 
 USUAL = [
     operant.lifetimes,
     operant.scaling,
+    sweeps.jax,
+    prediction.logs,
     streams.dense,
     streams.games,
     streams.sparse,
     control.loops,
-    control.gq,
+    own_code.own_code,
     commands.calls,
     commands.start_up,
+    earlier.earlier_steps,
+    earlier.earlier_lifetimes,
+    earlier.earlier_waits,
 ]
-OTHERS = [operant.one_row, defaults.defaults, commands.pipeline]
+OTHERS = [defaults.defaults, earlier.earlier_default_run]
 SECTIONS = {section.__name__: section for section in [*USUAL, *OTHERS]}
 
 parser = argparse.ArgumentParser(description=__doc__)

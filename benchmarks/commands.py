@@ -7,19 +7,30 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from common import in_turns, released_checkout, show
+from common import in_turns, show
 from rivals import our_control
 from streams import random_steps
 from workloads import seconds
 
 from swiftgq import SwiftSarsa
 
-FIRST_CALL = "-c", "import swiftgq; swiftgq.SwiftSarsa(9, 2).learn([1], 0, 0)"
+FIRST_RESULT = (
+    "-c",
+    """
+from swiftgq import CartPole, SwiftSarsa, train
+task = CartPole()
+coder = task.tile_coder()
+agent = SwiftSarsa(coder.n_features, task.n_actions)
+train(agent, task, coder, steps=100_000)
+features = coder([0.0, 0.0, 0.0, 0.0])
+agent.learn(features, 1.0, int(agent.action_values(features).argmax()))
+""",
+)
 COMMAND = "-c", "from swiftgq.pipeline.cli import main; main()"
 PREVIEW = *COMMAND, "--configfile=config/quick.yaml", "-c2"
 
 
-def _time(folder, arguments, environment=os.environ):
+def time_command(folder, arguments, environment=os.environ):
     """In a folder that also holds the kernel cache."""
     options = {"cwd": folder, "env": environment | {"NUMBA_CACHE_DIR": f"{folder}/numba"}}
     command = [sys.executable, *arguments]
@@ -28,14 +39,22 @@ def _time(folder, arguments, environment=os.environ):
 
 def start_up():
     commands = {
-        "Import and first `learn`, compiling": FIRST_CALL,
-        "Import and first `learn`, cached": FIRST_CALL,
+        "The README's example and a step by hand, compiling": FIRST_RESULT,
+        "The same, cached": FIRST_RESULT,
         "Dry run of the default config": [*COMMAND, "-n"],
         "Preview, compiling": PREVIEW,
         "Preview, with nothing to do": PREVIEW,
     }
     with tempfile.TemporaryDirectory() as folder:
-        rows = [{"Command": name, "Seconds": _time(folder, c)} for name, c in commands.items()]
+        rows = [{"Command": n, "Seconds": time_command(folder, c)} for n, c in commands.items()]
+    with tempfile.TemporaryDirectory() as folder:
+        time_command(folder, [*COMMAND, "new", "compare"])
+        for name, options in {
+            "The comparison of `swiftgq new`, compiling": [],
+            "The same with 300 runs, and its plots again": ["--config", "compare={runs: 300}"],
+        }.items():
+            command = [*COMMAND, "compare", "-c2", *options]
+            rows.append({"Command": name, "Seconds": time_command(folder, command)})
     show("Commands", rows)
 
 
@@ -53,14 +72,3 @@ def calls():
             times = in_turns(*(partial(seconds, call) for call in timed.values()), rounds=3)
             rows.append({"Weights": f"{n:,} × 4"} | dict(zip(timed, 1e3 * times, strict=True)))
     show("Swift-Sarsa's other calls, in ms", rows)
-
-
-def pipeline():
-    """The whole default run on two cores, in an empty folder, and that of version 0.1.0."""
-    times = []
-    for environment in os.environ, released_checkout():
-        with tempfile.TemporaryDirectory() as folder:
-            times.append(_time(folder, [*COMMAND, "-c2"], environment))
-    show(
-        "The default run", [{"Minutes": times[0] / 60, "Times that of 0.1.0": times[0] / times[1]}]
-    )

@@ -16,30 +16,41 @@ import pandas as pd
 from swiftgq._support.text import markdown
 
 ROOT = Path(__file__).parents[1]
-RELEASED = "e4d4356"  # swiftgq 0.1.0
+FIRST, LATEST = "e4d4356", "165b23b"  # swiftgq 0.1.0 and 0.2.0
+AVX2 = ("NUMBA_CPU_NAME", "znver3"), ("NUMBA_CPU_FEATURES", "")  # what most laptops run
 CUTOFF = 1e-5  # below this the authors' packages drop a trace
 
 
+class Worker:
+    """A process that answers a line of JSON with another, and otherwise sleeps."""
+
+    def __init__(self, command, environment=None):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        self._process = subprocess.Popen(command, env=environment, **pipes)
+
+    def __call__(self, request):
+        print(json.dumps(request), file=self._process.stdin, flush=True)
+        return json.loads(self._process.stdout.readline())
+
+
 @cache
-def released_checkout():
+def environment_of(commit):
+    """In which Python imports that commit's swiftgq; with None, this one."""
+    if commit is None:
+        return dict(os.environ)
     folder = tempfile.TemporaryDirectory()
     atexit.register(folder.cleanup)
-    archive = subprocess.check_output(["git", "archive", RELEASED], cwd=ROOT)
+    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
     subprocess.run(["tar", "-xC", folder.name], input=archive, check=True)
     return os.environ | {"PYTHONPATH": f"{folder.name}/src"}
 
 
 @cache
-def _worker():
+def timed_in(commit, target=()):
+    """A function that calls one of `workloads` on that commit's code, compiled for that target."""
     command = [sys.executable, ROOT / "benchmarks/workloads.py"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    return subprocess.Popen(command, env=released_checkout(), **pipes)
-
-
-def released(workload, **arguments):
-    """Call a function of `workloads` on version 0.1.0, in a process that otherwise sleeps."""
-    print(json.dumps([workload.__name__, arguments]), file=_worker().stdin, flush=True)
-    return json.loads(_worker().stdout.readline())
+    worker = Worker(command, environment_of(commit) | dict(target))
+    return lambda workload, **arguments: worker([workload.__name__, arguments])
 
 
 def in_turns(*timers, rounds=5):

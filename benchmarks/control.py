@@ -4,9 +4,9 @@ from functools import partial
 
 import gymnasium
 import numpy as np
-from common import in_turns, released, show
+from common import in_turns, show
 from rivals import their_sarsa
-from workloads import CAR_BOX, TILE_RATES, gq_loop, mountain_car, seconds, tile_loop
+from workloads import CAR_BOX, TILE_RATES, gq_loop, seconds, tile_loop
 
 from swiftgq import MountainCar, SwiftSarsa, TileCoder, epsilon_greedy, train
 
@@ -53,22 +53,6 @@ def loops():
         (f"{calls}: 4 dimensions, 6 actions", tile_loop, {"dimensions": 4, "n_actions": 6}),
         ("`GQSigmaLambda.learn`, 8 of 1,000", gq_loop, {}),
     ]:
-        now, before = in_turns(
-            partial(workload, **arguments), partial(released, workload, **arguments)
-        )
-        rows.append({"Loop": name, "µs a step": 1e6 * now, "× 0.1.0": before / now})
+        (time,) = in_turns(partial(workload, **arguments))
+        rows.append({"Loop": name, "µs a step": 1e6 * time})
     show("Control loops with eight tilings", rows)
-
-
-def gq():
-    cell = {"episodes": 400, "step_limit": 1000, "gamma": 0.99, "lambda_": 0.99, "alpha": 0.001}
-    cell |= {"step_size_ratio": 2**-6, "sigma": 0.5, "sigma_spread": 0.01, "exploration_rate": 0.01}
-    rows = []
-    for p in 512, 1024, 2048, 8192:
-        timers = (
-            partial(run, n_features=p, **cell)
-            for run in (mountain_car, partial(released, mountain_car))
-        )
-        now, before = in_turns(*timers)
-        rows.append({"p": p, "ns a step": 1e9 * now, "× 0.1.0": before / now})
-    show("GQ(σ,λ) on Mountain Car, in the shared control loop", rows)

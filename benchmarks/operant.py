@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from common import in_turns, released, show
+from common import AVX2, in_turns, show, timed_in
 from literal import LiteralSwiftSarsa
 from rivals import their_control, their_sarsa
 from scipy.stats import gmean
@@ -34,22 +34,24 @@ def _dense_numpy(steps):
     return np.median([seconds(step, *given) for given in steps[:30]])
 
 
-def lifetimes(initial_step_sizes=S.initial_step_sizes):
-    """Whole lifetimes over the default grid, each beside a steady stretch of its rivals."""
-    steps, cells = random_steps(60_000, ACTIVE, WARM + STRETCH * len(initial_step_sizes)), []
+def lifetimes():
+    """Whole lifetimes over the default grid, each beside a steady stretch of its rivals. A
+    quarter of the cells are also compiled for AVX2."""
+    steps, cells = random_steps(60_000, ACTIVE, WARM + STRETCH * len(S.initial_step_sizes)), []
     listed = [(indices.tolist(), reward, action) for indices, reward, action in steps]
     lifetime(**CELL | {"steps": 60})
-    released(lifetime, **CELL | {"steps": 60})
-    for theta in S.meta_step_sizes:
+    timed_in(None, AVX2)(lifetime, **CELL | {"steps": 60})
+    for row, theta in enumerate(S.meta_step_sizes):
         theirs = their_sarsa(SwiftSarsa(60_000, 4, **RATES | {"meta_step_size": theta}))
         their_control(theirs, S.gamma, listed[:WARM])
-        for i, alpha in enumerate(initial_step_sizes):
+        for i, alpha in enumerate(S.initial_step_sizes):
             cell = CELL | {"meta_step_size": theta, "initial_step_size": alpha}
             fresh = listed[WARM + STRETCH * i :][:STRETCH]  # a repeat would leave fewer eligible
             their_control(theirs, S.gamma, fresh[:5])
             rivals = their_control(theirs, S.gamma, fresh[5:]), _dense_numpy(steps)
-            cells.append((f"{theta:g}", lifetime(**cell), released(lifetime, **cell), *rivals))
-    table = pd.DataFrame(cells, columns=["θ", "ours", "released", "authors", "dense"])
+            narrow = timed_in(None, AVX2)(lifetime, **cell) if i % 4 == row % 4 else np.nan
+            cells.append((f"{theta:g}", lifetime(**cell), narrow, *rivals))
+    table = pd.DataFrame(cells, columns=["θ", "ours", "avx2", "authors", "dense"])
     show(
         "Swift-Sarsa, n = 60,000, whole lifetimes (geometric means over cells)",
         [
@@ -59,17 +61,12 @@ def lifetimes(initial_step_sizes=S.initial_step_sizes):
                 "Authors', µs": 1e6 * gmean(t.authors),
                 "× authors'": gmean(t.authors / t.ours),
                 "× authors', worst cell": (t.authors / t.ours).min(),
-                "× 0.1.0": gmean(t.released / t.ours),
+                "× authors', with AVX2 only": gmean((t.authors / t.avx2).dropna()),
                 "× dense NumPy": gmean(t.dense / t.ours),
             }
             for theta, t in [*table.groupby("θ", sort=False), ("all", table)]
         ],
     )
-
-
-def one_row():
-    """A quick look: one initial step size."""
-    lifetimes([1e-5])
 
 
 def scaling():

@@ -19,6 +19,7 @@ from rivals import (
 from swiftgq import SwiftSarsa
 
 RATES = {"gamma": 0.98, "lambda_": 0.9, "meta_step_size": 1e-3, "max_step_size": 0.5}
+RATES |= {"step_size_decay": 0.999, "min_step_size": np.exp(-15)}
 ROUNDS = 5
 BINS = 8
 

@@ -1,6 +1,6 @@
-"""Work that is timed on both this version and 0.1.0. Each function returns seconds a step.
+"""Work that is timed on this version and on earlier ones. Each function returns seconds a step.
 
-Run as a script, it answers the calls of `common.released`.
+Run as a script, it answers the calls of `common.timed_in`.
 """
 
 import json
@@ -9,11 +9,13 @@ import time
 
 import numpy as np
 
+import swiftgq
 from swiftgq import GQSigmaLambda, SwiftSarsa, TileCoder, epsilon_greedy
 from swiftgq.seeds import Seed
 
 CAR_BOX = (-1.2, -0.07), (0.6, 0.07)
 TILE_RATES = {"gamma": 0.99, "lambda_": 0.9, "initial_step_size": 0.0125, "max_step_size": 0.5}
+TILE_RATES |= {"meta_step_size": 1e-3, "step_size_decay": 0.999, "min_step_size": np.exp(-15)}
 
 
 def seconds(function, *args, **kwargs):
@@ -48,18 +50,41 @@ def gq_loop(steps=30_000):
     return seconds(run) / steps
 
 
+def _train(agent, steps):
+    task = swiftgq.MountainCar()
+    return seconds(swiftgq.train, agent, task, task.tile_coder(), steps=steps, seed=0) / steps
+
+
+def sarsa():
+    return _train(swiftgq.Sarsa(648, 3, alpha=0.0125), 10**6)
+
+
+def idle_agent():
+    """All that it takes is `train`'s own cost."""
+    values = np.zeros(3)
+
+    class Idle:
+        def action_values(self, features):
+            return values
+
+        def learn(self, *_):
+            pass
+
+        end_episode = reset_traces = learn
+
+    return _train(Idle(), 30_000)
+
+
 def lifetime(**cell):
     """Swift-Sarsa on the paper's benchmark, environment included."""
-    if __name__ == "__main__":
-        from swiftgq.experiments.operant import simulate as run
-    else:
-        from swiftgq.studies.swift_sarsa.simulate import run
+    from swiftgq.studies.swift_sarsa.simulate import run
+
     return seconds(run, Seed(0, False, 0), record_credit=False, **cell) / cell["steps"]
 
 
 def mountain_car(runs=20, **cell):
     """GQ(σ,λ) as the paper's control experiment runs it, environment included."""
-    if __name__ == "__main__":
+    if not hasattr(swiftgq, "train"):  # version 0.1.0
         from swiftgq.experiments.mountain_car import simulate as run
 
         cell |= {"hashed": False}

@@ -1,0 +1,45 @@
+"""A sweep of 30 tile-coded runs, against the same in JAX."""
+
+import time
+
+import numpy as np
+from common import ROOT, Worker, in_turns, show
+
+from swiftgq import CartPole, MountainCar, Sarsa, SwiftSarsa, learning_curve
+
+RUNS, STEPS, ALPHA = 30, 20_000, 0.0125
+SWIFT = {"meta_step_size": 1e-3, "max_step_size": 0.1, "step_size_decay": 0.999}
+LEARNERS = {
+    "Sarsa": lambda *sizes: Sarsa(*sizes, alpha=ALPHA),
+    "SwiftSarsa": lambda *sizes: SwiftSarsa(*sizes, initial_step_size=ALPHA, **SWIFT),
+}
+
+
+def _ours(algorithm, task):
+    start, coder = time.perf_counter(), task.tile_coder()
+    agents = (LEARNERS[algorithm](coder.n_features, task.n_actions) for _ in range(RUNS))
+    curves = [learning_curve(x, task, coder, steps=STEPS, seed=i) for i, x in enumerate(agents)]
+    return time.perf_counter() - start, np.mean([curve["final_score"] for curve in curves])
+
+
+def jax():
+    rival, rows = Worker(["uv", "run", "-q", "--script", ROOT / "benchmarks/jax_rival.py"]), []
+    for name, task in ("MountainCar-v0", MountainCar()), ("CartPole-v1", CartPole()):
+        for algorithm in LEARNERS:
+            sweep = [RUNS, algorithm, name, task.low, task.high, task.tiles, ALPHA, STEPS]
+            (ours, our_return), (theirs, their_return) = in_turns(
+                lambda: _ours(algorithm, task),  # noqa: B023
+                lambda: rival(sweep),  # noqa: B023
+                rounds=1 if algorithm == "SwiftSarsa" else 3,
+            )
+            rows.append(
+                {
+                    "Sweep": f"`{algorithm}` on {type(task).__name__}",
+                    "Ours, ns a step": 1e9 * ours / RUNS / STEPS,
+                    "JAX, ns": 1e9 * theirs / RUNS / STEPS,
+                    "× JAX": theirs / ours,
+                    "Our late return": our_return,
+                    "JAX's": their_return,
+                }
+            )
+    show(f"{RUNS} runs of {STEPS:,} steps on one core, once compiled", rows)
