@@ -12,7 +12,8 @@ from swiftgq.features.reader import DECLINED, Reader, Sparse, features_in, new_r
 from swiftgq.jit import inline, kernel
 from swiftgq.jit.objects import Object, as_array, as_index, as_number, elements, none
 from swiftgq.jit.pinned import Pinned, unpin
-from swiftgq.learners.interface import Step, evaluate, finish, forget, update
+from swiftgq.learners import calls
+from swiftgq.learners.interface import Step, evaluate, update
 from swiftgq.learners.learner import Learned, Learner
 from swiftgq.learners.policies import allowed_by, epsilon_greedy_probabilities
 from swiftgq.learners.settings import fraction, setting, size, with_settings
@@ -97,16 +98,6 @@ def _learn(
     aims, phi = elements(as_array(target), np.float64), features_in(work.given, count)
     error = update(work.learner, Step(phi, paid, discount, chosen, work.values, chances, aims))
     return (work.values[chosen], error) if math.isfinite(error) else (math.nan, _DIVERGED)
-
-
-@kernel
-def _end_episode(handle: Any, reward: Object) -> float:
-    return finish(unpin(handle).learner, as_number(reward))
-
-
-@kernel
-def _reset_traces(handle: Any) -> None:
-    forget(unpin(handle).learner)
 
 
 def _probabilities(name: str, given: ArrayLike | None, allowed: np.ndarray) -> np.ndarray | None:
@@ -224,15 +215,5 @@ class Agent(Learner):
             )
         return allowed, chances, None
 
-    def end_episode(self, reward: float) -> Learned:
-        """Credit the last reward, with nothing to bootstrap from, and clear the traces."""
-        reward = number("reward", reward, -LARGEST_VALUE, LARGEST_VALUE)
-        error = self._pinned[_end_episode](self._pinned.handle, reward)
-        if not math.isfinite(error):
-            raise self._divergence()
-        return Learned(0.0, error)
-
-    def reset_traces(self) -> None:
-        """Forget the episode so far and change no weight. At a time limit, call `learn` with the
-        last features and then this."""
-        self._pinned[_reset_traces](self._pinned.handle)
+    end_episode = calls.end_episode
+    reset_traces = calls.reset_traces
