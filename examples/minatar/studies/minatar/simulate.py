@@ -3,9 +3,9 @@
 import time
 from contextlib import suppress
 
-import minatar
 import numpy as np
 
+import minatar
 from swiftgq import DivergenceError, Schedule, SwiftSarsa, Task, Trainer, TrueOnlineSarsa
 
 from .features import Cells, Relations
