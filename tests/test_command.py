@@ -14,10 +14,11 @@ import pytest
 import yaml
 from snakemake_interface_logger_plugins.common import LogEvent
 
+from swiftgq.pipeline.catalogue import Catalogue, packages
 from swiftgq.pipeline.cli import split
 from swiftgq.pipeline.progress import Progress
 from swiftgq.pipeline.store import write_order
-from workflow import SWIFTGQ, Project
+from workflow import ROOT, SWIFTGQ, Project
 
 TOY = "--config", "studies=toy", "output_dir=out"
 
@@ -37,14 +38,14 @@ def test_list_gives_each_figures_time_and_state(toy):
         lines = toy.call([SWIFTGQ, "list", *TOY, *more]).splitlines()
         return {cells[0]: cells[1:] for cells in (re.split(r"  +", line) for line in lines[1:5])}
 
-    # A run costs 1 s, and so does a simulation job's start or a table; a drawing costs 2 s.
+    # A run costs 1 s, and so does a drawing; a simulation job's start or a table costs half that.
     assert rows() == {
-        "toy_scores": ["10 s", "current", "Scores [by] <rate>"],
-        "toy_selected": ["13 s", "missing, 13 s", "Scores [by] <rate>"],
-        "toy_shifted": ["7 s", "missing, 7 s", "Scores [by] <rate>"],
-        "claims": ["11 s", "missing, 4 s", "Which claims hold"],
+        "toy_scores": ["8 s", "current", "Scores [by] <rate>"],
+        "toy_selected": ["10 s", "missing, 10 s", "Scores [by] <rate>"],
+        "toy_shifted": ["5 s", "missing, 5 s", "Scores [by] <rate>"],
+        "claims": ["8 s", "missing, 2 s", "Which claims hold"],
     }
-    assert rows("toy={runs: 4}")["toy_scores"][:2] == ["12 s", "stale, 6 s"]
+    assert rows("toy={runs: 4}")["toy_scores"][:2] == ["10 s", "stale, 4 s"]
 
 
 def test_config_prints_every_overlay_applied_and_can_be_read_back(toy):
@@ -107,24 +108,61 @@ def test_a_log_has_one_short_line_for_each_job(toy):
     lines = toy.run("toy_selected", cores=1).partition("\ntotal")[2].splitlines()[2:-2]
     jobs = [re.fullmatch(r"\[ *(\d+)%\] toy: (.*) \(\d+ s\)(, about .* left)?", x) for x in lines]
     assert [(int(job[1]), job[2]) for job in jobs] == [
-        (38, "simulate 4 tuning runs"),  # of 13 s as estimated, with the 3 runs that were guessed
-        (67, "select by toy_rate"),  # of 9 s: those runs turn out to be there
-        (78, "tabulate toy_selected"),
+        (43, "simulate 4 tuning runs"),  # of 10.5 s as estimated, with the 3 runs that were guessed
+        (77, "select by toy_rate"),  # of 6.5 s: those runs turn out to be there
+        (85, "tabulate toy_selected"),
         (100, "draw toy_selected"),
         (100, "publish out/toy_selected.pdf"),
     ]
 
 
 def test_the_time_left_follows_the_cost_that_is_left(tmp_path, monkeypatch):
-    stream, result = io.StringIO(), write_order(tmp_path, {"tasks": {}, "seconds": 99})
+    stream, result = io.StringIO(), write_order(tmp_path, {"tasks": {}, "seconds": 99.5})
     monkeypatch.setattr("time.monotonic", lambda: 0)
     progress = Progress(stream, lambda: 1000)
     job = {"jobid": 1, "rule_name": "simulate", "rule_msg": "a: simulate", "output": [result]}
     assert not progress.filter(logging.makeLogRecord(job | {"event": LogEvent.JOB_INFO}))
+    progress.compiling(str(result), True)
+    monkeypatch.setattr("time.monotonic", lambda: 20)
+    progress.compiling(str(result), False)
     monkeypatch.setattr("time.monotonic", lambda: 60)
     assert not progress.filter(logging.makeLogRecord({"event": LogEvent.JOB_FINISHED, "job_id": 1}))
-    assert stream.getvalue() == "[ 10%] a: simulate (60 s), about 9 min left\n"
+    assert (
+        stream.getvalue() == "[ 10%] a: simulate (60 s, 20 s of it compiling), about 9 min left\n"
+    )
     assert progress.filter(logging.makeLogRecord({"msg": "A warning"}))
+
+
+def test_quiet_rules_leaves_snakemakes_count(toy):
+    (toy.out / "toy_scores.csv").unlink()
+    assert "2 of 2 steps (100%) done" in toy.run("toy_scores", "--quiet", "rules")
+
+
+def test_a_folder_may_have_a_config_of_its_own(toy):
+    toy.write("config/config.yaml", "studies: [toy]\noutput_dir: mine\ntoy: {runs: 2, size: 5}")
+    toy.write("config/quick.yaml", "quick: true\noutput_dir: small")
+    config = yaml.safe_load(toy.call([SWIFTGQ, "config", "--config", "toy={size: 6}"]))
+    assert (config["output_dir"], config["toy"]["runs"], config["toy"]["size"]) == ("mine", 2, 6)
+    planned = toy.call([SWIFTGQ, "--dry-run", "--configfile", "config/quick.yaml"])
+    assert "publish small/toy_scores.pdf" in planned
+    assert set(re.findall(r"(\w+): simulate", planned)) == {"toy"}
+
+
+def test_the_workflow_passes_snakemakes_lint(tmp_path):
+    project = Project(tmp_path)
+    assert "good condition" in project.call([*project.start(), "--lint"])
+
+
+def test_the_pipeline_knows_nothing_of_our_studies():
+    ours = Catalogue()
+    names = [name for name in [*ours.tables, *packages()] if "_" in name or name[-1].isdigit()]
+    words = re.compile(rf"\b({'|'.join(names)})\b|Sarsa|GQ|arXiv|[Pp]aper|\[SG\]")
+    files = [
+        ROOT / "Snakefile",
+        *ROOT.glob("workflow/*/*"),
+        *ROOT.glob("src/swiftgq/pipeline/*.py"),
+    ]
+    assert [(f.name, m[0]) for f in files if (m := words.search(f.read_text("utf-8")))] == []
 
 
 def test_a_terminal_has_one_bar(toy):
@@ -138,5 +176,5 @@ def test_a_terminal_has_one_bar(toy):
                 shown += text
     os.close(screen)
     (bar,) = (line for line in shown.decode().split("\n") if "%|" in line)
-    assert re.search(r"\r 57%\|.*\| \d\d:\d\d, about \d+ s left  toy", bar)
+    assert re.search(r"\r 70%\|.*\| \d\d:\d\d, about \d+ s left  toy", bar)
     assert "100%" in bar

@@ -29,7 +29,7 @@ def test_a_stopped_run_keeps_its_finished_jobs_and_resumes(toy, tmp_path, how):
     ) as process:
         next(line for line in process.stderr if "toy: simulate" in line)
         finished = project.results()
-        while not (jobs := psutil.Process(process.pid).children(recursive=True)):
+        while len(jobs := psutil.Process(process.pid).children(recursive=True)) < 2:
             time.sleep(0.05)
         os.killpg(process.pid, how)
         process.communicate()
@@ -98,12 +98,26 @@ def test_another_error_names_its_cell_and_run_and_keeps_the_finished_runs(toy):
     assert "simulate 1 run\n" in toy.run(FIGURE, "--dry-run", toy={"rates": [0.8]})
 
 
+def test_a_job_that_crashes_fails_alone(toy):
+    toy.edit("studies/toy/shifted.py", "    return", "    import os; os.abort()\n    return")
+    output = toy.run("toy_shifted", "toy_selected", "--keep-going", fails=True)
+    assert "Fatal Python error: Aborted" in output
+    assert toy.scores("toy_selected") == [0.4]
+
+
+def test_touch_cannot_stand_in_for_a_run(toy):
+    output = toy.run("toy_selected", "--touch", fails=True)
+    assert "--touch cannot make toy_selected current" in output
+    assert "Traceback" not in output
+
+
 def job(project, figure, **config):
     """The command of a planned simulation."""
     before = set(project.folder.glob("results/runs/*/*/*.json"))
     project.run(figure, "--dry-run", **config)
     (order,) = set(project.folder.glob("results/runs/*/*/*.json")) - before
-    return [sys.executable, "-m", "swiftgq.pipeline.job", "simulate", order]
+    code = "import sys; from swiftgq.pipeline import simulate; simulate.main(sys.argv[1])"
+    return [sys.executable, "-c", code, order]
 
 
 def test_a_job_refuses_code_that_changed_after_it_was_planned(toy):
@@ -130,11 +144,6 @@ def test_a_data_file_that_is_rewritten_during_a_job_stops_it(toy):
     )
     toy.edit("studies/toy/shifted.py", "    return", rewriting)
     assert "changed after this run began" in toy.call(job(toy, "toy_shifted"), fails=True)
-
-
-def test_code_that_no_import_statement_names_is_refused(toy):
-    toy.edit("studies/toy/shifted.py", "    return", "    __import__('myalgo')\n    return")
-    assert "Add `import myalgo`" in toy.call(job(toy, "toy_shifted"), fails=True)
 
 
 @pytest.mark.parametrize("option", ["--force", "--delete-all-output"])

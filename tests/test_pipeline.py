@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from io import StringIO
 
 import numpy as np
 import pandas as pd
@@ -67,16 +68,33 @@ def test_a_heatmap_is_the_mean_of_the_runs_that_are_committed_with_it(done):
     assert again["lifetime_reward"] == last["lifetime_reward"]
 
 
-def test_the_gallery_shows_every_verdict_and_figure(done):
-    page, claims = done.gallery(), table(done, "claims")
-    assert list(claims["id"]) == [
-        *(f"S{i + 1}" for i in range(5)),
-        *(f"G{i + 1}" for i in range(8)),
-    ]
-    assert re.findall(r"^### ([SG]\d)$", page, re.M) == list(claims["id"])
-    assert all(f"`snakemake --cores all {name}`" in page for name in FIGURES)
-    assert all((done.out / link).is_file() for link in re.findall(r"\]\(([^)#]+)\)", page))
-    assert not re.search(r"\bnan\b|Out of date|PREVIEW", page)
+def test_the_pages_show_every_verdict_once_and_every_figure(done):
+    report, ids = done.gallery(), list(table(done, "claims")["id"])
+    both = report + (done.out / "supplement.md").read_text("utf-8")
+    assert ids == [*(f"S{i + 1}" for i in range(5)), *(f"G{i + 1}" for i in range(8))]
+    assert re.findall(r"^\| \[(\w+)\]", report, re.M) == ids
+    assert [name for name in FIGURES if both.count(f"`swiftgq --cores all {name}`") != 1] == []
+    assert all(
+        (done.out / link).is_file() for link in re.findall(r"\]\((?!\.\.|http)([^)#]+)", both)
+    )
+    assert not re.search(r"\bnan\b|Out of date|PREVIEW", both)
+
+
+@pytest.mark.parametrize("claim", Catalogue().claims, ids=lambda claim: claim.name)
+def test_every_test_can_be_recomputed_from_the_published_runs(done, claim):
+    lines = pd.read_csv(done.out / f"runs/{claim.name}.csv.gz", dtype=str, keep_default_na=False)
+    inputs = {}
+    for key, part in lines.groupby("sweep"):
+        written = StringIO(part.loc[:, (part != "").any()].to_csv(index=False))
+        arrays = dict.fromkeys(claim.arrays, lambda text: np.array(json.loads(text or "NaN")))
+        inputs[key] = pd.read_csv(written, float_precision="round_trip", converters=arrays)
+    given = json.loads((done.out / "provenance/claims.json").read_bytes())["settings"]
+    offered = {"settings": claim.study.settings_in(check(given)), "seed": given["seed"]}
+    again = pd.DataFrame(test.row() for test in claim.function.call(offered=offered, **inputs))
+    published = table(done, "claim_tests").query("id == @claim.name")
+    assert list(again["outcome"]) == list(published["outcome"])
+    numbers = ["effect", "low", "high"]
+    np.testing.assert_allclose(again[numbers], published[numbers], rtol=1e-7)
 
 
 def test_results_and_figures_record_their_origin_and_no_date(done):
@@ -101,14 +119,14 @@ def test_one_figure_alone_on_one_core_and_in_other_batches_has_the_same_bytes(do
     assert alone.results() == alone.results("mountain_car")
     assert not {path.name for path in alone.results()} <= {path.name for path in done.results()}
     outputs = alone.outputs("**/mountain_car_variance.*")
-    assert len(outputs) == len(alone.outputs()) - 1  # and the gallery
+    assert len(outputs) == len(alone.outputs()) - len(alone.outputs("*.md"))
     assert outputs.items() <= done.outputs().items()
 
 
 def test_the_report_is_one_file_with_every_caption(done):
     done.run("--report", "report.html")
     page = (done.folder / "report.html").read_text("utf-8")
-    assert all(f"snakemake --cores all {name}" in re.sub(r"<.*?>", "", page) for name in FIGURES)
+    assert all(f"swiftgq --cores all {name}" in re.sub(r"<.*?>", "", page) for name in FIGURES)
     assert not re.search(r'<(script|link|img)[^>]*(src|href)="http', page)
 
 
@@ -120,8 +138,9 @@ def test_a_preview_of_single_runs_still_plots_and_is_sure_of_nothing(done, tmp_p
     project = Project(tmp_path)
     shutil.copytree(done.folder / "results", tmp_path / "results")
     project.run(preview=True, figure_formats="png", **single(check({}).model_dump()))
-    sampled = table(project, "claims").query("runs > 0")
-    assert set(sampled["verdict"]) == {"inconclusive"}
+    sampled = table(project, "claim_tests").query("runs > 0")
+    assert set(sampled["outcome"]) == {"inconclusive"}
+    assert not table(project, "claims")["as_written"].any()
     assert not re.search(r"\bnan\b", project.gallery())
     assert all(b"PREVIEW" in text for text in project.outputs("*.[mth][det]*").values())
     red, green, _ = np.asarray(Image.open(project.out / "boyan_features.png").convert("RGB"))[:30].T

@@ -5,7 +5,6 @@ import re
 import shutil
 import time
 
-import pandas as pd
 import pytest
 from PIL import Image
 
@@ -31,10 +30,6 @@ def run(seed):
 """
 
 
-def scores(project, figure=FIGURE):
-    return list(pd.read_csv(project.out / f"{figure}.csv")["score"].round(1))
-
-
 def test_prose_dates_and_snakemakes_memory_change_nothing(toy):
     toy.edit("myalgo.py", "GAIN = 2", '"""Words."""\n\nGAIN: int = 2  # more words')
     shutil.rmtree(toy.folder / ".snakemake")
@@ -50,15 +45,15 @@ def test_edits_rerun_what_they_change_and_nothing_else(toy):
     both = FIGURE, "toy_shifted"
     toy.run(*both)
     results, first = toy.results(), toy.outputs()
-    assert (scores(toy), scores(toy, "toy_shifted")) == ([0.2, 0.4], [10])
+    assert (toy.scores(), toy.scores("toy_shifted")) == ([0.2, 0.4], [10])
 
     toy.edit("myalgo.py", "2", "3")
     assert "toy_shifted" not in toy.run(*both).partition("total")[2]
-    assert (scores(toy), runs_in(toy.results())) == ([0.3, 0.6], runs_in(results) + 6)
+    assert (toy.scores(), runs_in(toy.results())) == ([0.3, 0.6], runs_in(results) + 6)
 
     toy.edit("offset.txt", "10", "11")
     assert FIGURE not in toy.run(*both).partition("total")[2]
-    assert scores(toy, "toy_shifted") == [11]
+    assert toy.scores("toy_shifted") == [11]
 
     results = toy.results()
     toy.edit("myalgo.py", "3", "2")
@@ -83,7 +78,7 @@ def test_a_users_cached_kernel_follows_an_edit_to_what_it_calls(toy):
     for gain in 3, 4:
         (toy.folder / "myalgo.py").write_text(f"def gain(x):\n    return {gain} * x\n")
         toy.run("toy_shifted", cores=3, job_seconds=1)  # three jobs at once on a cold cache
-        assert scores(toy, "toy_shifted") == [2 * gain]
+        assert toy.scores("toy_shifted") == [2 * gain]
     assert len(toy.results()) == 1 + 2 * 3
     assert any(path.is_file() for path in (toy.folder / "kernels").rglob("*"))
 
@@ -133,7 +128,7 @@ def test_deleting_all_output_spares_the_users_files(toy):
 def test_captions_and_verdicts_describe_the_files_beside_them(toy):
     toy.run("claims")
     assert "Means of 3 runs.\n\nThe best mean is 0.4." in toy.gallery()
-    assert "**Scores are positive: reproduced** (3 runs)" in toy.gallery()
+    assert "| Scores are positive | reproduced | In every run. |" in toy.gallery()
     assert "Out of date" not in toy.gallery()
 
     toy.run(FIGURE, toy={"runs": 2, "title": " <b>*raw*</b> `x`"})

@@ -37,6 +37,7 @@ def test_runs_of_any_lengths_are_stored_whole(returned):
     [
         (0.5, "must return a dict by name, not 0.5"),
         ({"score": None}, "'score' must be a number, text or an array"),
+        ({"word": np.ma.array(["a"], mask=True)}, "'word' is masked"),
         ({"rate": 1}, "cannot be named 'rate'"),
     ],
 )
@@ -45,11 +46,18 @@ def test_a_result_that_cannot_be_stored_is_refused_at_the_first_run(result, mess
         run_once(lambda seed, rate: result, SEED, {"rate": 1})
 
 
-def test_a_result_file_of_format_1_opens_whole():
-    path = ROOT / "tests/data/result-format-1.npz"
+def test_what_is_masked_is_nan():
+    masked = np.ma.array([1, 2], mask=[False, True])
+    row = run_once(lambda seed: {"a": masked, "b": np.ma.masked, "c": [masked]}, SEED, {})
+    np.testing.assert_equal([row[name] for name in "abc"], [[1, np.nan], np.nan, [[1, np.nan]]])
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_result_file_of_any_format_opens_whole(version):
+    path = ROOT / f"tests/data/result-format-{version}.npz"
     raw, runs = np.load(path), load_runs(path)
     about = json.loads(raw["about"].item())
-    assert about["format_version"] == 1
+    assert about["format_version"] == version
     stored = [(task["settings"], row) for key, task in about["tasks"].items() for row in raw[key]]
     for (settings, row), (_, run) in zip(stored, runs.iterrows(), strict=True):
         assert run[list(settings)].to_dict() == settings

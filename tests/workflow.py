@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from swiftgq.pipeline.output import read_table
 from swiftgq.pipeline.runs import load_runs
 
 ROOT = Path(__file__).parents[1]
@@ -23,11 +24,13 @@ class Project:
         self.config = {"output_dir": "out"}
         folder.mkdir(exist_ok=True)
 
+    def start(self, cores=2):
+        return [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", f"-c{cores}"]
+
     def command(self, *arguments, cores=2, **config):
         overlay = self.folder / "overlay.json"
         overlay.write_text(json.dumps(self.config | config))
-        start = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", f"-c{cores}"]
-        return [*start, *arguments, "--configfile", *TINY, overlay]
+        return [*self.start(cores), *arguments, "--configfile", *TINY, overlay]
 
     def run(self, *arguments, fails=False, **config):
         """What Snakemake printed."""
@@ -39,9 +42,9 @@ class Project:
         assert bool(done.returncode) == fails, done.stdout + done.stderr
         return done.stdout + done.stderr
 
-    def results(self, experiment="*"):
+    def results(self, study="*"):
         """Each simulation result, and when it was written."""
-        paths = self.folder.glob(f"results/runs/{experiment}/*/*.npz")
+        paths = self.folder.glob(f"results/runs/{study}/*/*.npz")
         return {path: path.stat().st_mtime_ns for path in paths}
 
     def outputs(self, pattern="**/*.*"):
@@ -52,6 +55,10 @@ class Project:
 
     def gallery(self):
         return (self.out / "README.md").read_text("utf-8")
+
+    def write(self, name, text):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_text(text, "utf-8")
 
     def edit(self, name, old, new):
         path = self.folder / name
@@ -67,6 +74,9 @@ class Toy(Project):
         shutil.copytree(original, folder, dirs_exist_ok=True)
         super().__init__(folder)
         self.config["studies"] = "toy"
+
+    def scores(self, figure="toy_scores"):
+        return [round(row["score"], 1) for row in read_table(self.out / f"{figure}.csv")]
 
 
 def runs_in(results):

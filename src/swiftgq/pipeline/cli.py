@@ -23,7 +23,7 @@ Give targets first. `list` and `config` take the two config options too.
 
 Options:
   --configfile FILE ...            Lay these over the defaults; config/quick.yaml is a preview
-  --config KEY=VALUE ...           As in seed=1 output_dir=mine 'swift_sarsa={runs: 10}'
+  --config KEY=VALUE ...           As in seed=1 output_dir=mine 'STUDY={runs: 10}'
   --config studies=NAME            Only that study, and none of the others
   --dry-run                        List the jobs, and run none
   --report                         After a run: report.html, with figures and their settings
