@@ -108,7 +108,7 @@ def test_a_log_has_one_short_line_for_each_job(toy):
     lines = toy.run("toy_selected", cores=1).partition("\ntotal")[2].splitlines()[2:-2]
     jobs = [re.fullmatch(r"\[ *(\d+)%\] toy: (.*) \(\d+ s\)(, about .* left)?", x) for x in lines]
     assert [(int(job[1]), job[2]) for job in jobs] == [
-        (43, "simulate 4 tuning runs"),  # of 10.5 s as estimated, with the 3 runs that were guessed
+        (45, "simulate 4 tuning runs"),  # of 10 s as estimated, with the 3 runs that were guessed
         (77, "select by toy_rate"),  # of 6.5 s: those runs turn out to be there
         (85, "tabulate toy_selected"),
         (100, "draw toy_selected"),

@@ -68,7 +68,7 @@ def test_a_damaged_file_is_named_and_deleting_it_mends_the_run(toy):
     dates = result.stat()
     for path in result, table:
         content = bytearray(path.read_bytes())
-        content[len(content) // 2] ^= 1
+        content[content.index(b"NUMPY") + 200] ^= 1
         path.write_bytes(content)
     os.utime(result, ns=(dates.st_atime_ns, dates.st_mtime_ns))
     order = result.with_suffix(".json")

@@ -1,6 +1,7 @@
 """Whatever code a job loads is in its result's name, or stops it; and a name covers its cells."""
 
 import re
+import sys
 from importlib import metadata
 
 import pytest
@@ -72,6 +73,13 @@ def test_an_environment_registered_among_the_declarations_is_sent_to_the_simulat
     project.write(SIMULATION, MAKE)
     project.edit(DECLARATIONS, "class Settings", f"import gymnasium\n{REGISTER}class Settings")
     assert "do so in studies.toy.shifted too" in refusal(project)
+
+
+@pytest.mark.parametrize("file", [SIMULATION, DECLARATIONS])
+def test_naming_an_environment_counts_as_importing_gymnasium(project, file):
+    project.edit(file, "\n\n\n", "\nTASK = 'CartPole-v1'\n")
+    code = "from swiftgq.pipeline.provenance import *; print(of_runs('studies.toy.shifted:a', []))"
+    assert "'gymnasium': '" in project.call([sys.executable, "-c", code])
 
 
 def test_an_entry_point_outside_the_working_folder_is_refused_until_it_is_imported(project):

@@ -94,9 +94,10 @@ def ask(tmp_path):
     (tmp_path / "factor").write_text("2")
 
     def run(before=""):
-        code = f"{before}\nfrom mine import answer; print(answer(3), len(answer._cache_hits))"
+        code = f"import sys; sys.path.append({str(tmp_path)!r})\n{before}\n"
+        code += "from mine import answer; print(answer(3), len(answer._cache_hits))"
         cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
-        return tuple(map(int, run_python(code, PYTHONPATH=str(tmp_path), **cache).split()))
+        return tuple(map(int, run_python(code, **cache).split()))
 
     return run
 
@@ -107,6 +108,21 @@ def test_the_cache_is_used_until_code_or_a_constant_changes(ask, tmp_path):
     assert ask() == (10, 0)
     (tmp_path / "mine.py").write_text(KERNEL.replace("FACTOR * x", "FACTOR + x"))
     assert ask() == (7, 0)
+
+
+def test_of_processes_that_start_together_only_one_compiles(ask, tmp_path):
+    meet = f"""
+import os, time, mine
+open(f"{tmp_path}/{{os.getpid()}}.ready", "w").close()
+while sum(name.endswith(".ready") for name in os.listdir("{tmp_path}")) < 2: time.sleep(0.01)"""
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(ask, [meet] * 2)) == [(7, 0), (7, 1)]
+
+
+def test_a_failed_compilation_keeps_no_lock(ask, tmp_path):
+    failing = "import contextlib, mine\nwith contextlib.suppress(Exception): mine.answer({1})"
+    assert ask(failing) == (7, 0)
+    assert [path.suffix for path in (tmp_path / "cache").iterdir()] == [".nbc"]
 
 
 def test_a_damaged_cache_only_means_compiling_again(ask, tmp_path):

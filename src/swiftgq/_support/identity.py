@@ -8,6 +8,7 @@ comment, docstring, type hint, layout or timestamp.
 import ast
 import hashlib
 import json
+import re
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -24,6 +25,7 @@ _INERT = {"swiftgq", "swiftgq._support.identity", "swiftgq.jit.cache", "swiftgq.
 _HINTS = {"typing", "collections.abc", "__future__"}
 # The library imports these only when it is asked for them, so they count where a study does.
 OPTIONAL = {"gymnasium"}
+_ENVIRONMENT_ID = re.compile(r"[\w.:/-]+-v\d+")  # as `train` takes, and asks Gymnasium for
 _STUDY_FOLDERS = ("studies", "swiftgq.studies")
 
 Place = tuple[str | None, list[str]]  # a module's file and, for a package, its folders
@@ -149,12 +151,13 @@ def is_study(module: str) -> bool:
 
 
 def imported_for_effect(package: str) -> list[str]:
-    """The modules that a package imports and never mentions again, as to register environments."""
+    """The modules that a package imports and never mentions again, as to register environments;
+    and Gymnasium, if it uses that or names an environment."""
     if not (file := locate(package)[0]):
         return []
     tree = ast.parse(source_bytes(file), file)
     mentioned = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    modules = set()
+    modules = OPTIONAL & closure(package)
     for statement in _strip(tree):
         statement.names = [
             alias
@@ -176,6 +179,10 @@ def _with_packages(module: str) -> Iterator[str]:
             yield module
 
 
+def _is_environment_id(node: ast.AST) -> bool:
+    return isinstance(node, ast.Constant) and bool(_ENVIRONMENT_ID.fullmatch(str(node.value)))
+
+
 @cache
 def _read(module: str) -> _Module:
     if not counts_by_code(module):
@@ -192,6 +199,8 @@ def _read(module: str) -> _Module:
     named = [name for statement in _strip(tree) for name in _named(statement, package)]
     if module.startswith("swiftgq.") and not module.startswith("swiftgq.studies."):
         named = [name for name in named if name.partition(".")[0] not in OPTIONAL]
+    elif any(_is_environment_id(node) for node in ast.walk(tree)):
+        named.append("gymnasium")
     return _Module(ast.unparse(tree), frozenset(m for name in named for m in _with_packages(name)))
 
 

@@ -47,14 +47,14 @@ def linked(function: Callable[..., Any]) -> Any:
     """Compile a large function of a module once, for all the kernels that call it, and keep its
     machine code on disk. It is never inlined, so pass it a `Reference` and not many arrays."""
     dispatcher = _callee(Linked, function, _OPTIONS | {"forceinline": False})
-    dispatcher._cache = DiskCache(function)
+    dispatcher._cache = DiskCache(dispatcher)
     return dispatcher
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function that Python may call, and keep its machine code on disk."""
     dispatcher = numba.njit(function, **_OPTIONS | options)
-    dispatcher._cache = DiskCache(function)
+    dispatcher._cache = DiskCache(dispatcher)
     return dispatcher
 
 

@@ -1,8 +1,8 @@
 """Machine code on disk, in a cache that cannot go stale, fail or crash.
 
 numba's own misses an edit to a callee in another file, and trusts damaged files. Here an entry is
-one checksummed file, named for all that its code depends on and written atomically. So it needs no
-lock, and whatever is wrong with it only means compiling again.
+one checksummed file, named for all that its code depends on and written atomically. So whatever is
+wrong with it only means compiling again.
 """
 
 import hashlib
@@ -11,8 +11,8 @@ import itertools
 import pickle
 import secrets
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
@@ -21,10 +21,12 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import bytecode, caching, compiler, serialize
+from numba.core.compiler_lock import global_compiler_lock
 from platformdirs import user_cache_dir
 
 from swiftgq._support.files import replacing
 from swiftgq._support.identity import code_identity
+from swiftgq.jit.turns import take_turn
 
 _CHECKSUM = 32  # bytes
 _LITERALS, _ARRAYS = (int, float, complex, str, bytes), (np.generic, np.ndarray, np.dtype)
@@ -98,8 +100,16 @@ def _say_that_it_compiles() -> None:
 class DiskCache(caching.NullCache):
     """The cache of one kernel."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    def __init__(self, dispatcher: Any) -> None:
+        self._function, self._compile = dispatcher.py_func, dispatcher.compile
+        self._turns: list[ExitStack] = []  # of the compilations that are under way
+        dispatcher.compile = self._compile_in_turn
+
+    def _compile_in_turn(self, signature: Any) -> Any:
+        with global_compiler_lock, ExitStack() as turn:
+            self._turns.append(turn)
+            turn.callback(self._turns.pop)
+            return self._compile(signature)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         sources: tuple[Any, ...] = self._function, *_classes(signature)
@@ -118,6 +128,8 @@ class DiskCache(caching.NullCache):
         context.refresh()
         with suppress(Exception):
             path = self._path(signature, context.codegen())
+            if not path.exists():  # another process may be compiling it
+                take_turn(path, until=self._turns[-1])
             content = path.read_bytes()
             if content[:_CHECKSUM] == _checksum(path, content[_CHECKSUM:]):
                 return compiler.CompileResult._rebuild(context, *pickle.loads(content[_CHECKSUM:]))

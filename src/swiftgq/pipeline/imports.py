@@ -17,7 +17,10 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 # Python itself, and our own code that only moves results about.
 _MACHINERY = [
     Path(sysconfig.get_path("stdlib")).resolve(),
-    *(_PACKAGE / name for name in ("pipeline", "_support", "jit/cache.py", "run/progress.py")),
+    *(
+        _PACKAGE / name
+        for name in ("pipeline", "_support", "jit/cache.py", "jit/turns.py", "run/progress.py")
+    ),
 ]
 _IMPORT_SYSTEM = ("importlib", "_frozen_importlib")
 _ENTRY_POINTS = "gymnasium.envs.registration"  # it imports an environment's module by name
