@@ -28,7 +28,7 @@ def test_the_shipped_profile_keeps_the_plugins_guard_and_spares_the_login_node()
 @pytest.mark.slurm
 def test_slurm_runs_the_simulations_and_gives_the_local_bytes(tmp_path):
     local, cluster = Toy(tmp_path / "local"), Toy(tmp_path / "cluster")
-    figures = "baird_divergence", "toy_selected"  # the second waits for a checkpoint
+    figures = "gq_step_size_order", "toy_selected"  # the second waits for a checkpoint
     local.run(*figures, studies=[])
     output = cluster.run(*figures, *SLURM, studies=[])
     assert output.count("has been submitted with SLURM jobid") == len(cluster.results()) >= 3

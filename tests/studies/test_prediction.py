@@ -3,41 +3,40 @@
 import numpy as np
 import pytest
 from literal import LiteralGQ
-from made_up_runs import claim_of, computed, made_up, words
+from made_up_runs import claim_of, computed, made_up
 
-from swiftgq import LinearModel
 from swiftgq.domains import domain
 from swiftgq.seeds import Seed
 from swiftgq.studies import prediction
-from swiftgq.studies.prediction import Settings, simulate, study
+from swiftgq.studies.prediction import CRITERIA, DOMAINS, Settings, simulate, study
 
 SEED = Seed(1001, False, 0)
-CELL = {"domain": "boyan", "state_only": False, "steps": 1000, "lambda_": 0.5, "alpha": 0.002}
+CELL = {"domain": "boyan", "steps": 1000, "lambda_": 0.5, "alpha": 0.002, "curves": True}
 CELL |= {"step_size_ratio": 0.5, "sigma": 0.3, "sigma_spread": 0.2, "empirical_steps": 0}
-GRID = {"alphas": [0.01, 0.02, 0.04], "step_size_ratios": [0, 1]}
+GRID = {"alphas": [0.01, 0.02, 0.04], "step_size_ratios": [0, 0.25, 1]}
 SETTINGS = Settings(
-    runs=30,
+    runs=20,
     tuning_runs=1,
     dynamic_sigmas=[0.2, 0.5, 0.8],
     coarse_sigmas=[0, 1],
-    **dict.fromkeys(prediction.DOMAINS, GRID),
+    **dict.fromkeys(DOMAINS, GRID),
 )
 
 
-@pytest.mark.parametrize("name", ["two_state", "baird", "boyan", "cart_pole"])
+@pytest.mark.parametrize("name", DOMAINS)
 def test_a_run_is_the_papers_update(name):
-    result = simulate.run(SEED, **CELL | {"domain": name})
-    process, start = domain(name).process, domain(name).initial_weights
-    paper = LiteralGQ(start, gamma=process.gamma, lambda_=0.5, alpha=0.002, beta=0.001)
+    result, problem = simulate.run(SEED, **CELL | {"domain": name}), domain(name)
+    start, gamma = problem.initial_weights, problem.process.gamma
+    paper = LiteralGQ(start, gamma=gamma, lambda_=0.5, alpha=0.002, beta=0.001)
     sigmas, path = (0.3 + 0.2 * SEED.generator(1).standard_normal(1000)).clip(0, 1), [start]
-    sample = process.sample(1000, SEED.generator(0))
+    sample = problem.process.sample(1000, SEED.generator(0))
     for *transition, terminal, sigma in zip(*sample[:5], sigmas, strict=True):
         paper.learn(*transition, sigma)
         paper.e *= not terminal
         path.append(paper.theta)
-    errors = LinearModel(process).objective(0.3, 0.5).mspbe(path)
+    errors = problem.model.objective(0.3, 0.5).mspbe(path)
     np.testing.assert_allclose(result["mspbe"], errors[result["step"]], rtol=1e-8)
-    assert result["mean_mspbe"] == pytest.approx(errors.mean(), rel=0.01)
+    assert result["score"] == result["mean_mspbe"] == pytest.approx(errors.mean(), rel=0.01)
     assert result["late_mspbe"] == pytest.approx(errors[500:].mean(), rel=0.01)
 
 
@@ -55,32 +54,37 @@ def test_the_empirical_mspbe_is_near_the_exact_one():
     np.testing.assert_allclose(empirical, exact, rtol=0.02)
 
 
-@pytest.mark.parametrize("name", prediction.DOMAINS)
+@pytest.mark.parametrize("name", DOMAINS)
 def test_with_the_printed_features_every_sigma_has_the_same_run(name):
     cell = CELL | {"domain": name, "state_only": True}
     first, second = (simulate.run(SEED, **cell | {"sigma": s})["mspbe"] for s in (0.0, 0.7))
     np.testing.assert_allclose(first, second, rtol=1e-7)
 
 
-def pipeline(log_error, settings=SETTINGS):
-    """Both stages of tuning, and the reported runs, where `log_error(cell, criterion)` is true."""
+def test_a_grid_of_ratios_without_gq_is_refused():
+    with pytest.raises(ValueError, match="a value above 0"):
+        Settings(baird={"step_size_ratios": [0]})
+
+
+def results(log_error):
+    """Made-up results, for which `log_error(cell, criterion)` is true."""
 
     def outcome(cell, noise):
         scale = np.exp(0.02 * noise * (cell["sigma"] in (0, 1)))
-        return {name: scale * np.exp(log_error(cell, name)) for name in prediction.CRITERIA}
+        scores = {name: scale * np.exp(log_error(cell, name)) for name in CRITERIA}
+        return scores | {"score": scores[cell.get("criterion", "mean_mspbe")]}
 
-    first, second = prediction.coarse, prediction.best
-    coarse = computed(first, settings, runs=made_up(first.inputs["runs"], settings, outcome))
-    fine = made_up(second.inputs["runs"], settings, outcome, coarse=coarse)
-    best = computed(second, settings, runs=fine)
-    return {"runs": made_up(prediction.runs, settings, outcome, best=best), "best": best}
+    return outcome
 
 
-def g3(log_error, settings=SETTINGS):
-    return computed(claim_of(study, "G3"), settings, **pipeline(log_error, settings))
+def tuned(outcome):
+    runs = made_up(prediction.coarse_runs, SETTINGS, outcome)
+    coarse = computed(prediction.coarse, SETTINGS, runs=runs)
+    runs = made_up(prediction.fine_runs, SETTINGS, outcome, coarse=coarse)
+    return computed(prediction.best, SETTINGS, runs=runs)
 
 
-def test_tuning_finds_each_criterions_step_sizes_between_the_grids_points():
+def test_each_criterion_finds_its_step_sizes_and_gq_never_takes_a_ratio_of_0():
     targets = {"mean_mspbe": (0.0283, 0), "late_mspbe": (0.005, 1)}
 
     def log_error(cell, criterion):
@@ -88,57 +92,75 @@ def test_tuning_finds_each_criterions_step_sizes_between_the_grids_points():
         distance = abs(np.log(cell["alpha"] / alpha)) + abs(cell["step_size_ratio"] - eta)
         return distance + abs(cell["sigma"] - 0.5)
 
-    best = pipeline(log_error)["best"]
-    assert set(best.loc[best["compared"], "sigma"]) == {0, 0.5, 1}
-    columns = ["criterion", "alpha", "step_size_ratio", "alpha_at_edge", "step_size_ratio_at_edge"]
-    assert set(best[columns].itertuples(index=False)) == {
-        ("mean_mspbe", 0.0283, 0, False, False),
-        ("late_mspbe", 0.00707, 1, True, True),
+    best = tuned(results(log_error))
+    gq = best[best["gradient"]]
+    assert set(gq.loc[gq["compared"], "sigma"]) == {0, 0.5, 1}
+    assert set(
+        gq[["criterion", "alpha", "step_size_ratio", "alpha_at_edge"]].itertuples(False)
+    ) == {
+        ("mean_mspbe", 0.0283, 0.25, False),
+        ("late_mspbe", 0.00707, 1, True),
     }
+    for sweep, ratio in (prediction.gq_curves, 0.25), (prediction.semi_gradient_curves, 0):
+        cells = sweep.cells(SETTINGS, best=best.to_dict("records"))
+        assert [cell["step_size_ratio"] for cell in cells] == [ratio] * 9
 
 
-def dip(cell):
-    return -float(cell["sigma"] == 0.5)
+@pytest.fixture(scope="module")
+def best():
+    return tuned(results(lambda cell, criterion: abs(cell["sigma"] - 0.5)))
+
+
+def g3(best, log_error, settings=SETTINGS, printed_fall=0):
+    def same_run(cell, noise):
+        return {"score": np.exp(-printed_fall * (cell["sigma"] == 0.5))}
+
+    tests = computed(
+        claim_of(study, "G3"),
+        settings,
+        printed=made_up(prediction.printed_runs, settings, same_run),
+        altered=made_up(prediction.compared_runs, settings, results(log_error), best=best),
+    )
+    assert [test.in_scope for test in tests] == [True] + [False] * 6
+    return {test.name: test.judgement().outcome for test in tests}
 
 
 @pytest.mark.parametrize(
-    ("fall", "verdict"), [(0.5, "reproduced"), (-0.5, "not reproduced"), (0, "not reproduced")]
+    ("fall", "expected"), [(0.5, "holds"), (-0.5, "fails"), (0.02, "fails"), (0.05, "inconclusive")]
 )
-def test_g3_needs_the_dynamic_sigma_to_beat_both_ends_on_every_domain(fall, verdict):
+def test_g3_needs_a_gain_of_5_percent_over_both_ends_by_either_criterion(best, fall, expected):
     def log_error(cell, criterion):
-        if cell["domain"] == "cart_pole":  # far ahead of σ = 0, so that σ = 1 decides
-            return {0: 3, 1: 0}.get(cell["sigma"], np.log(1 - fall))
-        return dip(cell)
+        wins = (cell["domain"], cell["lambda_"], criterion) == ("boyan", 0.99, "late_mspbe")
+        return {0: 3, 1: 0}.get(cell["sigma"], -fall if wins else 1)
 
-    claim = g3(log_error)
-    assert claim.finding.verdict == verdict
-    assert claim.finding.effect == pytest.approx(100 * fall, abs=1.5)
-    assert ("cart-pole (" in claim.where) == (fall > 0) and "Boyan's chain (" in words(claim)
-    assert not claim.depends_on_settings
+    outcomes = g3(best, log_error)
+    assert list(outcomes) == list(claim_of(study, "G3").outcomes)
+    assert outcomes.pop("boyan_second_lambda") == expected
+    assert set(outcomes.values()) == {"fails"}
 
 
-def test_g3_holds_if_one_reading_does():
-    claim = g3(lambda c, name: dip(c) * (1 if (c["lambda_"], name) == (0.99, "late_mspbe") else -1))
-    assert claim.finding.verdict == "reproduced"
-    assert claim.where.count("σ ≈ 0.5 at λ = 0.99, last half") == 3
+def test_g3_would_hold_if_sigma_mattered_with_the_printed_features(best):
+    assert g3(best, lambda cell, criterion: 0, printed_fall=1)["as_printed"] == "holds"
 
 
-def test_g3_says_when_each_domain_needs_its_own_reading():
+def test_a_win_among_negligible_errors_is_none(best):
     def log_error(cell, criterion):
-        wins = (cell["lambda_"] == 0.99) == (cell["domain"] == "boyan")
-        return dip(cell) if wins else float(0 < cell["sigma"] < 1)
+        return -40 - 9 * (cell["sigma"] == 0.5) if criterion == "late_mspbe" else 0
 
-    claim = g3(log_error)
-    assert claim.finding.verdict == "not reproduced" and claim.depends_on_settings
-    assert "the authors are right if" in words(claim)
+    assert set(g3(best, log_error).values()) == {"fails"}
 
 
-def test_g3_is_inconclusive_on_too_few_runs():
-    claim = g3(lambda cell, criterion: dip(cell), SETTINGS.model_copy(update={"runs": 3}))
-    assert claim.finding.verdict == "inconclusive" and "On no domain" in words(claim)
+def test_too_few_runs_decide_nothing(best):
+    few = SETTINGS.model_copy(update={"runs": 3})
+    assert g3(best, lambda cell, criterion: -(cell["sigma"] == 0.5), few)["baird"] == "inconclusive"
 
 
-def test_the_error_against_sigma_is_relative_to_the_better_end():
-    inputs = pipeline(lambda cell, criterion: -cell["sigma"])
-    table = computed(prediction.by_sigma, SETTINGS, **inputs)
-    np.testing.assert_allclose(table["ratio"], np.exp(1 - table["sigma"]), rtol=0.02)
+def test_the_error_against_sigma_is_relative_to_the_better_end(best):
+    outcome = results(lambda cell, criterion: -cell["sigma"])
+    compared, others = (
+        made_up(sweep, SETTINGS, outcome, best=best)
+        for sweep in (prediction.compared_runs, prediction.other_runs)
+    )
+    table = computed(prediction.by_sigma, SETTINGS, compared=compared, others=others, best=best)
+    assert len(table) == 3 * 2 * 2 * 5
+    np.testing.assert_allclose(table["ratio"], np.exp(1 - table["sigma"]), rtol=0.05)

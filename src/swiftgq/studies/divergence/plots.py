@@ -41,7 +41,7 @@ def _method(table: pd.DataFrame) -> str:
 
 def two_state_divergence(table: pd.DataFrame, settings: Settings) -> Figure:
     figure = Figure((10.8, 3.6), layout="constrained")
-    paper, ours = figure.subfigures(1, 2, width_ratios=[1, 2], wspace=0.03)
+    ((paper, ours),) = figure.subfigures(1, 2, squeeze=False, width_ratios=[1, 2], wspace=0.03)
     paper.suptitle("As in the paper", weight="bold")
     ours.suptitle("Our additions", weight="bold")
     ours.set_facecolor("0.95")

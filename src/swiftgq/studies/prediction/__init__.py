@@ -52,8 +52,7 @@ def _problem(lambda_: float, steps: int, doublings: range, n_ratios: int) -> Pro
 
 
 class Settings(Section):
-    runs: Runs = 200
-    sigma_runs: Runs = 40
+    runs: Runs = 500
     tuning_runs: Runs = 10
     dynamic_sigmas: InnerFractions = [i / 50 for i in range(1, 50)]
     coarse_sigmas: Fractions = [0, 0.25, 0.5, 0.75, 1]
@@ -88,7 +87,6 @@ study = Study(
     Settings,
     quick={
         "runs": 12,
-        "sigma_runs": 6,
         "tuning_runs": 2,
         "dynamic_sigmas": [0.1, 0.3, 0.5, 0.7, 0.9],
         "coarse_sigmas": [0, 1],
@@ -175,7 +173,7 @@ def compared_runs(s: Settings, best: Rows) -> list[Cell]:
     return [_tuned(s, row) for row in best if row["gradient"] and row["compared"]]
 
 
-@study.sweep(".simulate:run", runs=lambda s: s.sigma_runs, cost=cost, after={"best": best})
+@study.sweep(".simulate:run", runs=lambda s: min(s.runs, 40), cost=cost, after={"best": best})
 def other_runs(s: Settings, best: Rows) -> list[Cell]:
     """GQ at the other σ of `mspbe_by_sigma`, and again at both ends."""
     rows = [row for row in best if row["gradient"]]
@@ -191,16 +189,14 @@ def _curves(s: Settings, best: Rows, gradient: bool) -> list[Cell]:
     ]
 
 
-gq_curves = study.sweep(
-    ".simulate:run", lambda s, best: _curves(s, best, True), cost=cost, after={"best": best}
-)
-semi_gradient_curves = study.sweep(
-    ".simulate:run",
-    lambda s, best: _curves(s, best, False),
-    runs=lambda s: s.sigma_runs,
-    cost=cost,
-    after={"best": best},
-)
+@study.sweep(".simulate:run", runs=lambda s: min(s.runs, 100), cost=cost, after={"best": best})
+def gq_curves(s: Settings, best: Rows) -> list[Cell]:
+    return _curves(s, best, gradient=True)
+
+
+@study.sweep(".simulate:run", runs=lambda s: min(s.runs, 40), cost=cost, after={"best": best})
+def semi_gradient_curves(s: Settings, best: Rows) -> list[Cell]:
+    return _curves(s, best, gradient=False)
 
 
 @study.sweep(".simulate:run", runs=3, cost=cost)

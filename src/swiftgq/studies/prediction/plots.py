@@ -49,7 +49,7 @@ def _method(table: pd.DataFrame) -> str:
 
 def mspbe_curves(table: pd.DataFrame) -> Figure:
     figure = Figure((10.5, 6.4), layout="constrained")
-    paper, ours = figure.subfigures(2, 1, height_ratios=[1.4, 1], hspace=0.03)
+    (paper,), (ours,) = figure.subfigures(2, 1, squeeze=False, height_ratios=[1.4, 1], hspace=0.03)
     paper.suptitle("As in the paper", weight="bold")
     ours.suptitle("Our addition: the value error of the same runs", weight="bold")
     ours.set_facecolor("0.95")
@@ -96,7 +96,7 @@ def mspbe_by_sigma(table: pd.DataFrame, settings: Settings) -> Figure:
         axes.set_ylabel("MSPBE ÷ the better end's")
     style.footnote(
         figure,
-        f"geometric mean of {settings.sigma_runs} paired runs, and of {settings.runs} at the ends "
+        f"geometric mean of {table['runs'].min()} paired runs, and of {settings.runs} at the ends "
         "and the selected σ (○); bands: 95% interval; ▲ off the scale; × some runs diverged",
     )
     return figure
