@@ -122,7 +122,7 @@ def test_g2_is_inconclusive_if_the_semi_gradient_method_does_not_diverge():
 
 def test_g7_holds_by_algebra_and_would_fail_on_other_matrices():
     assert judged("G7", None)[0] == "reproduced"
-    table = exact("stability_map")
+    table = exact("at_paper_lambda")
     assert judged("G7", None, stability=table.assign(max_symmetric_eigenvalue=-1))[0] == "partly"
     opposite = table.assign(max_symmetric_eigenvalue=table["sigma"] - 0.99)
     assert judged("G7", None, stability=opposite)[0] == "not reproduced"

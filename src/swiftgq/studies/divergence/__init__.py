@@ -156,12 +156,13 @@ gq_stability = study.figure(
     source=BEYOND,
     caption="The η = β/α below which GQ's expected update is unstable, from exact algebra.",
 )
+at_paper_lambda = study.choice("at_paper_lambda", table=".tables:at_paper_lambda", inputs={})
 
 study.claim(
     "G1",
     "The semi-gradient method is unstable on the two-state example, for every σ",
     ".claims:divergence",
-    inputs={"runs": counted_runs, "stability": stability},
+    inputs={"runs": counted_runs, "stability": at_paper_lambda},
     figure=figure_2,
     where=(
         "It diverges near σ = 0, so it can be unstable, as the paper concludes; at α = 0.01 it "
@@ -202,7 +203,7 @@ study.claim(
     "G7",
     "The semi-gradient update is negative definite on-policy, but need not be off-policy",
     ".claims:definiteness",
-    inputs={"stability": stability},
+    inputs={"stability": at_paper_lambda},
     figure=stability,
     where="By exact algebra, on both the two-state example and Baird's star.",
     outcomes={
@@ -216,7 +217,7 @@ study.claim(
     "G8",
     "GQ(σ,λ) converges with Theorem 1's step sizes, β/α → 0",
     ".claims:theorem",
-    inputs={"runs": theorem_runs, "stability": stability},
+    inputs={"runs": theorem_runs, "stability": at_paper_lambda},
     figure=order,
     where=(
         "Only where the semi-gradient method is stable already; elsewhere the weights grow, which "

@@ -23,8 +23,8 @@ def _results(runs: pd.DataFrame, result: str, **settings: object) -> np.ndarray:
     return by_cell(runs, result) if len(runs) else np.empty((0, 0))
 
 
-def _at_paper_lambda(table: pd.DataFrame, domain: str) -> pd.DataFrame:
-    return table[(table["domain"] == domain) & (table["lambda"] == PAPER_LAMBDA)]
+def _by_sigma(stability: pd.DataFrame, domain: str, column: str) -> pd.Series:
+    return stability[stability["domain"] == domain].set_index("sigma")[column]
 
 
 def divergence(runs: pd.DataFrame, stability: pd.DataFrame, settings: Settings) -> list[Test]:
@@ -52,7 +52,7 @@ def divergence(runs: pd.DataFrame, stability: pd.DataFrame, settings: Settings) 
         Test(
             "expected_update",
             "The expected update, at any σ",
-            exact=_at_paper_lambda(stability, "two_state")["max_eigenvalue"].max(),
+            exact=_by_sigma(stability, "two_state", "max_eigenvalue").max(),
             unit=GROWTH,
             in_scope=False,
         ),
@@ -100,7 +100,7 @@ def definiteness(stability: pd.DataFrame) -> list[Test]:
     """G7: at λ = 0.99, (A + Aᵀ)/2 has no positive eigenvalue at σ = 1, and one at some other σ."""
     tests = []
     for domain in DOMAINS:
-        largest = _at_paper_lambda(stability, domain).set_index("sigma")["max_symmetric_eigenvalue"]
+        largest = _by_sigma(stability, domain, "max_symmetric_eigenvalue")
         tests += [
             Test(
                 f"{domain}_on_policy",
@@ -137,7 +137,7 @@ def theorem(runs: pd.DataFrame, stability: pd.DataFrame, settings: Settings) -> 
         return Test(
             f"{domain}_limit",
             f"{TITLES[domain]}, λ = 0.99, every σ, in the limit",
-            exact=-_at_paper_lambda(stability, domain)["max_eigenvalue"].max(),
+            exact=-_by_sigma(stability, domain, "max_eigenvalue").max(),
             unit=DECAY,
         )
 

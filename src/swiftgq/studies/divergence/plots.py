@@ -90,7 +90,7 @@ def _over_time(axes: Axes, table: pd.DataFrame, settings: Settings, domain: str)
     axes.plot([], [], "--", color=style.GREY, label="MSPBE (solid: value error)")
     title = f"{TITLES[domain]}: λ = {settings.lambda_:g}, α = β = {settings.alpha:g}"
     _steps(axes, "Error ÷ the first", title)
-    axes.legend()
+    axes.legend(loc=(0.34, 0.52) if domain == "two_state" else "upper left")
 
 
 def _by_ratio(axes: Axes, table: pd.DataFrame) -> None:

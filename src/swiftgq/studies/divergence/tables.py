@@ -1,5 +1,6 @@
 """Tables of the sampled runs, and the exact stability maps."""
 
+from collections.abc import Iterable
 from itertools import product
 
 import numpy as np
@@ -77,15 +78,24 @@ def _fractions(settings: Settings) -> np.ndarray:
     return np.arange(settings.map_intervals + 1) / settings.map_intervals
 
 
-def stability_map(settings: Settings) -> pd.DataFrame:
-    sigmas, rows = _fractions(settings), []
-    for name, sigma, lambda_ in product(DOMAINS, sigmas, np.union1d(sigmas[:-1], PAPER_LAMBDA)):
+def _eigenvalues(settings: Settings, lambdas: Iterable[float]) -> pd.DataFrame:
+    rows = []
+    for name, sigma, lambda_ in product(DOMAINS, _fractions(settings), lambdas):
         exact = domain(name).model.objective(sigma, lambda_)
         row = {"domain": name, "sigma": sigma, "lambda": lambda_}
         row["max_eigenvalue"] = exact.max_eigenvalue
         row["max_symmetric_eigenvalue"] = exact.max_symmetric_eigenvalue
         rows.append(row | {key: exact.gq_max_eigenvalue(eta) for key, eta in MAP_RATIOS.items()})
     return pd.DataFrame(rows)
+
+
+def stability_map(settings: Settings) -> pd.DataFrame:
+    return _eigenvalues(settings, np.union1d(_fractions(settings)[:-1], PAPER_LAMBDA))
+
+
+def at_paper_lambda(settings: Settings) -> pd.DataFrame:
+    """The row of the map that the claims read, and publish with their runs."""
+    return _eigenvalues(settings, [PAPER_LAMBDA])
 
 
 def gq_stability(settings: Settings) -> pd.DataFrame:

@@ -60,8 +60,8 @@ class Settings(Section):
     second_lambda: Fraction = PAPER_LAMBDA
     estimate: Literal["exact", "empirical"] = "exact"
     empirical_steps: Annotated[int, whole(1000, 100_000_000)] = 1_000_000
-    baird: Problem = _problem(0, 20_000, range(-10, 7), 9)
-    boyan: Problem = _problem(0.5, 10_000, range(-2, 8), 10)
+    baird: Problem = _problem(0, 20_000, range(-9, 6), 8)
+    boyan: Problem = _problem(0.5, 10_000, range(-2, 8), 8)
     cart_pole: Problem = _problem(0.5, 30_000, range(-7, 1), 6)
 
     def problem(self, domain: str) -> Problem:

@@ -76,7 +76,8 @@ def _ratios(axes: Axes, rows: pd.DataFrame, colour: str, size: float) -> None:
         (rows["ratio"] < LOWEST, LOWEST, "v"),
     ):
         sigmas = rows.loc[beyond, "sigma"]
-        axes.plot(sigmas, [level] * len(sigmas), mark, color=colour, markersize=size, clip_on=False)
+        if len(sigmas):
+            axes.plot(sigmas, [level] * len(sigmas), mark, color=colour, ms=size, clip_on=False)
     selected = rows.query("compared and 0 < sigma < 1")
     axes.scatter(selected["sigma"], selected["ratio"], 80, facecolors="none", edgecolors=colour)
 
@@ -90,7 +91,7 @@ def mspbe_by_sigma(table: pd.DataFrame, settings: Settings) -> Figure:
                 look = (style.ORANGE, 3.5) if lambda_ == settings.second_lambda else ("black", 7)
                 _ratios(axes, rows, *look)
             axes.set(ylim=(LOWEST, HIGHEST), title=f"{TITLES[str(domain)]}: {name}")
-            axes.legend(loc="lower left", ncols=2, columnspacing=0.8, handlelength=1.5)
+            axes.legend(loc="lower center")
         column[1].set_xlabel(style.SIGMA)
     for axes in grid[:, 0]:
         axes.set_ylabel("MSPBE ÷ the better end's")
