@@ -15,7 +15,7 @@ from swiftgq.environments.task import Task
 from swiftgq.features.vector import Features
 from swiftgq.jit import inline, kernel
 from swiftgq.jit.classes import compiled
-from swiftgq.jit.simd.lanes import Lanes, count, lane, running_sum, to_float, to_int
+from swiftgq.jit.simd.lanes import WIDTH, Lanes, count, lane, running_sum, to_float, to_int
 from swiftgq.jit.simd.maths import log
 from swiftgq.jit.simd.memory import aligned_zeros, load, store
 
@@ -99,11 +99,14 @@ def _between(bounds: tuple[int, int], rng: np.random.Generator) -> int:
 @inline
 def _uniforms(noise: np.ndarray) -> Lanes:
     """Draws from (0, 1), by Blackman and Vigna's xoshiro128+."""
-    a, b = load(noise, 0, _DRAWS), load(noise, _DRAWS, _DRAWS)
-    c, d = load(noise, 2 * _DRAWS, _DRAWS), load(noise, 3 * _DRAWS, _DRAWS)
+    a, b = load(noise, 0, WIDTH), load(noise, _DRAWS, WIDTH)
+    c, d = load(noise, 2 * _DRAWS, WIDTH), load(noise, 3 * _DRAWS, WIDTH)
     bits = a + d
     c, d = c ^ a, d ^ b
-    store(noise, 0, (a ^ d, b ^ c, c ^ (b << 9), (d << 11) | (d >> 21)))
+    store(noise, 0, a ^ d)
+    store(noise, _DRAWS, b ^ c)
+    store(noise, 2 * _DRAWS, c ^ (b << 9))
+    store(noise, 3 * _DRAWS, (d << 11) | (d >> 21))
     return (to_float(bits >> 9) + 0.5) * 2.0**-23
 
 
@@ -128,10 +131,14 @@ def _show_next(signals: _Signals, action: int, rng: np.random.Generator) -> tupl
     # The gaps between active distractors are geometric: draw those, not a coin for each.
     scale = 1 / math.log1p(-s.density)
     n_active, last, n_features = int(s.cue >= 0), s.n_cues - 1, s.n_features
+    gaps = active[-_DRAWS:]
     while last < n_features:
-        offsets = running_sum(to_int(log(_uniforms(signals.noise)) * scale) + 1)
-        store(active, n_active, offsets + last)
-        n_active += count(offsets + last < n_features)
-        last += lane(offsets, _DRAWS - 1)
+        for i in range(0, _DRAWS, WIDTH):
+            store(gaps, i, to_int(log(_uniforms(signals.noise[i:])) * scale) + 1)
+        for i in range(0, _DRAWS, WIDTH):
+            offsets = running_sum(load(gaps, i, WIDTH))
+            store(active, n_active, offsets + last)
+            n_active += count(offsets + last < n_features)
+            last += lane(offsets, WIDTH - 1)
     s.density = min(max(s.density + DENSITY_STEP * rng.standard_normal(), MIN_DENSITY), MAX_DENSITY)
     return n_active, reward

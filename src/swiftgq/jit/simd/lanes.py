@@ -1,7 +1,7 @@
 """`Lanes`: a short vector of float32, int32 or bool that compiled code uses like a number.
 
 numba does not vectorise loops over scattered records. Written over lanes, a formula reads as it
-would for one feature and runs for sixteen. Scalars broadcast; `>>` shifts in zeros.
+would for one feature and runs for many. Scalars broadcast; `>>` shifts in zeros.
 """
 
 import operator
@@ -9,11 +9,13 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
+from numba import config, types
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-WIDTH = 16
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+WIDTH = 16 if "+avx512f" in _FEATURES else 8  # the lanes of one register
+BLOCK = 16  # whatever affects rounding is done in blocks of this size, the same on any processor
 Lanes: TypeAlias = Any  # exists only inside compiled code
 INT = ir.IntType(32)
 FLOAT = ir.FloatType()
@@ -144,6 +146,20 @@ _unary(
 def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     kind = ir.FunctionType(result, [arg.type for arg in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+
+@intrinsic
+def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """a·b + c of float32, rounded once on any processor that has the instruction."""
+    kind: Any = _common(a, b, c)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        operands = [
+            _broadcast(context, builder, *p, kind) for p in zip(args, (a, b, c), strict=True)
+        ]
+        return _call(builder, f"llvm.fmuladd.v{kind.width}f32", kind.llvm, *operands)
+
+    return kind(a, b, c), build
 
 
 @intrinsic

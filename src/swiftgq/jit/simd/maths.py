@@ -4,10 +4,11 @@ import math
 
 from swiftgq.jit import inline
 from swiftgq.jit.simd.lanes import (
-    WIDTH,
+    BLOCK,
     Lanes,
     bits_of_float,
     float_from_bits,
+    fma,
     lane,
     running_sum,
     to_float,
@@ -20,7 +21,8 @@ _SQRT_HALF = 0x3F3504F3  # the bits of √½
 
 @inline
 def total(x: Lanes) -> float:
-    return lane(running_sum(x), WIDTH - 1)
+    """The sum of BLOCK lanes."""
+    return lane(running_sum(x), BLOCK - 1)
 
 
 @inline
@@ -30,8 +32,8 @@ def exp(x: Lanes) -> Lanes:
     rounded = x + _ROUNDER
     f = x - (rounded - _ROUNDER)
     # Minimax fit of 2ᶠ on [−½, ½]; the relative error is below 1e-7.
-    high = 0.0555073374 + f * (0.00967151264 + f * 0.00132647291)
-    power = 1 + f * (0.693146978 + f * (0.240222421 + f * high))
+    high = fma(f, fma(f, 0.00132647291, 0.00967151264), 0.0555073374)
+    power = fma(f, fma(f, fma(f, high, 0.240222421), 0.693146978), 1)
     return float_from_bits(bits_of_float(power) + (bits_of_float(rounded) << 23))
 
 
@@ -42,6 +44,5 @@ def log(x: Lanes) -> Lanes:
     m = float_from_bits(bits_of_float(x) - exponent)
     s = (m - 1) / (m + 1)
     s2 = s * s
-    return to_float(exponent) * (_LN2 / 2**23) + s * (
-        2 + s2 * (2 / 3 + s2 * (2 / 5 + s2 * (2 / 7)))
-    )
+    series = fma(s2, fma(s2, fma(s2, 2 / 7, 2 / 5), 2 / 3), 2)
+    return fma(s, series, to_float(exponent) * (_LN2 / 2**23))

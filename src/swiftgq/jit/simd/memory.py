@@ -32,13 +32,6 @@ def pointer_at(builder: Any, data: Any, offset: Any, kind: Any) -> Any:
     return builder.bitcast(builder.gep(data, [offset]), kind.as_pointer())
 
 
-def halves_at(builder: Any, at: Any) -> tuple[Any, Any]:
-    """The load is atomic only so that it is not merged with an earlier one, whose result would then
-    have to stay in a register."""
-    two = builder.load_atomic(at, "monotonic", 8)
-    return builder.and_(two, LONG(2**32 - 1)), builder.lshr(two, LONG(32))
-
-
 @intrinsic(prefer_literal=True)
 def load(typing: Any, array: Any, start: Any, width: Any) -> Any:
     """Consecutive elements of a contiguous array, counted flat; `width` is a constant."""
@@ -81,17 +74,6 @@ def load_nonzero(typing: Any, array: Any, start: Any, width: Any) -> Any:
         return compare("!=", builder.load(at, align=1), vector(None))
 
     return kind(array, types.int64, width), build
-
-
-@intrinsic
-def load_two(typing: Any, array: Any, place: Any) -> Any:
-    """The unsigned four-byte integers at a place and the next, in one load."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        at = pointer_at(builder, data_of(context, builder, array, args[0]), args[1], LONG)
-        return context.make_tuple(builder, signature.return_type, halves_at(builder, at))
-
-    return types.UniTuple(types.int64, 2)(array, types.int64), build
 
 
 @intrinsic

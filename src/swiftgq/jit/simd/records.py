@@ -5,7 +5,7 @@ A record is a NamedTuple of four-byte fields, stored from some *place* of a flat
 fields, or are padded to that. Their WIDTH places are a `Listed` or a `Spaced`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from llvmlite import ir
@@ -14,13 +14,13 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from swiftgq.jit.simd.lanes import FLOAT, INT, WIDTH, LanesType, shuffle
-from swiftgq.jit.simd.memory import LONG, aligned_zeros, data_of, halves_at, pointer_at
+from swiftgq.jit.simd.memory import LONG, aligned_zeros, data_of, pointer_at
 
 CHUNK = 64  # records in a `columns` array; a bit for each fits one integer
 
 
 class Listed(NamedTuple):
-    """The places that consecutive elements of an int32 array hold, from an even `first` on."""
+    """The places that consecutive elements of an int32 array hold, from `first` on."""
 
     array: Any
     first: int
@@ -33,25 +33,24 @@ class Spaced(NamedTuple):
     stride: int
 
 
-def _pointers(context: Any, builder: Any, kinds: Any, args: Any, target: Any) -> Iterator[Any]:
-    """For an array and places: a pointer for each lane, of type `target`.
-
-    Places are read two to a load, just where they are used: all at once would not fit the
-    registers.
-    """
+def _pointers(context: Any, builder: Any, kinds: Any, args: Any) -> Iterator[Any]:
+    """For an array and places, each lane's pointer. A place is read only when it is asked for:
+    all at once would not fit the registers."""
     data, places = data_of(context, builder, kinds[0], args[0]), kinds[1]
     first, second = cgutils.unpack_tuple(builder, args[1])
     second = context.cast(builder, second, places[1], types.int64)
-    for i in range(0, WIDTH, 2):
+    for i in range(WIDTH):
         if places.instance_class is Listed:
             listed = builder.gep(data_of(context, builder, places[0], first), [second])
-            both = halves_at(builder, pointer_at(builder, listed, i, LONG))
+            # Atomic only so that it is not merged with an earlier load, and kept in a register.
+            at = pointer_at(builder, listed, i, INT)
+            place = builder.zext(builder.load_atomic(at, "monotonic", 4), LONG)
         else:
-            both = tuple(builder.add(first, builder.mul(second, LONG(j))) for j in (i, i + 1))
-        yield from (pointer_at(builder, data, place, target) for place in both)
+            place = builder.add(first, builder.mul(second, LONG(i)))
+        yield builder.gep(data, [place])
 
 
-def _join(builder: Any, vectors: list[Any]) -> Any:
+def _join(builder: Any, vectors: Sequence[Any]) -> Any:
     while len(vectors) > 1:
         order = range(2 * vectors[0].type.count)
         halves = zip(vectors[::2], vectors[1::2], strict=True)
@@ -76,6 +75,16 @@ def _transpose(builder: Any, vectors: list[Any]) -> list[Any]:
     return [mix(*half, *side) for side in sides for half in zip(top, bottom, strict=True)]
 
 
+def _pieces(n_fields: int) -> list[range]:
+    """The runs of fields that move together: each fills 4, 8 or 16 lanes of a register."""
+    starts = range(0, n_fields, WIDTH)
+    return [range(at, at + min(WIDTH, 2 ** (n_fields - at - 1).bit_length())) for at in starts]
+
+
+def _at(builder: Any, record: Any, piece: range) -> Any:
+    return pointer_at(builder, record, piece.start, ir.VectorType(FLOAT, len(piece)))
+
+
 def _record_type(record: Any) -> Any:
     """`record` holding lanes: int32 in the fields annotated `int`, float32 in the rest."""
     hints = record.instance_class.__annotations__.values()
@@ -89,12 +98,16 @@ def gather(typing: Any, record: Any, array: Any, places: Any) -> Any:
     kind = _record_type(record)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        n = 2 ** (len(kind) - 1).bit_length()
-        pointers = _pointers(context, builder, (array, places), args[1:], ir.VectorType(FLOAT, n))
-        wholes = [builder.load(pointer, align=4) for pointer in pointers]
-        vectors = [_join(builder, wholes[first::n]) for first in range(n)]
-        columns = zip(_transpose(builder, vectors), kind, strict=False)
-        return context.make_tuple(builder, kind, [builder.bitcast(c, f.llvm) for c, f in columns])
+        pieces, columns = _pieces(len(kind)), []
+        records = [
+            [builder.load(_at(builder, pointer, piece), align=4) for piece in pieces]
+            for pointer in _pointers(context, builder, (array, places), args[1:])
+        ]
+        for piece, *loaded in zip(pieces, *records, strict=True):
+            n = len(piece)
+            columns += _transpose(builder, [_join(builder, loaded[i::n]) for i in range(n)])
+        fields = zip(columns, kind, strict=False)
+        return context.make_tuple(builder, kind, [builder.bitcast(c, f.llvm) for c, f in fields])
 
     return kind(record, array, places), build
 
@@ -107,11 +120,10 @@ def scatter(typing: Any, array: Any, places: Any, record: Any) -> Any:
         n, floats = len(record), ir.VectorType(FLOAT, WIDTH)
         fields = [builder.bitcast(f, floats) for f in cgutils.unpack_tuple(builder, args[2])]
         vectors = _transpose(builder, fields)
-        pointers = _pointers(context, builder, (array, places), args, ir.VectorType(FLOAT, n))
-        for i, pointer in enumerate(pointers):
+        for i, pointer in enumerate(_pointers(context, builder, (array, places), args)):
             vector, first = vectors[i % n], i // n * n
             whole = shuffle(builder, vector, vector, range(first, first + n))
-            builder.store(whole, pointer, align=4)
+            builder.store(whole, _at(builder, pointer, range(n)), align=4)
 
     return types.void(array, places, record), build
 
@@ -121,7 +133,7 @@ def prefetch_all(typing: Any, array: Any, places: Any) -> Any:
     """Start fetching the cache lines of these places."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        for at in _pointers(context, builder, (array, places), args, ir.IntType(8)):
+        for at in _pointers(context, builder, (array, places), args):
             kind = ir.FunctionType(ir.VoidType(), [at.type, INT, INT, INT])
             function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
             builder.call(function, [at, INT(0), INT(3), INT(1)])

@@ -14,7 +14,7 @@ import numpy as np
 from swiftgq.features.vector import Features, value_at
 from swiftgq.jit import inline, linked
 from swiftgq.jit.reference import Reference
-from swiftgq.jit.simd.lanes import WIDTH, Lanes, as_bits, count, to_int, where, zeros
+from swiftgq.jit.simd.lanes import BLOCK, WIDTH, Lanes, as_bits, count, fma, to_int, where, zeros
 from swiftgq.jit.simd.maths import exp, total
 from swiftgq.jit.simd.memory import aligned_zeros, load, store
 from swiftgq.jit.simd.records import (
@@ -81,6 +81,7 @@ from swiftgq.learners.swift_sarsa.weights import (
 
 SWEEP_COST = 6  # sweeping a pair costs about as much as this many row updates
 LARGEST_ERROR = 1e17  # the ledger sums squared errors in float32
+_B, _V_DELTA, _TAU = range(3)
 
 
 class Memory(NamedTuple):
@@ -134,49 +135,58 @@ def new_swift_state(
         np.zeros(n_features * n_actions, np.uint32),
         new_ledger(max(steps + 1, EPOCH)),
         Work._make(
-            [*by_slot("iffi"), Replays(*by_slot("iffiifi")), *map(new_columns, (Pair, Row, Pair))]
+            [
+                *by_slot("iffi"),
+                Replays(*by_slot("iffiifi")),
+                *map(new_columns, (Pair, Row, Pair)),
+                aligned_zeros((3 * BLOCK,)),
+            ]
         ),
     )
     return SwiftState(scalars, cast(Memory, Reference(memory)))
 
 
 class Traced(NamedTuple):
-    """A pair after the paper's second loop."""
+    """A pair's traces after the paper's second loop."""
 
     z_delta: Lanes  # z^δ
     z: Lanes
     z_bar: Lanes
     h: Lanes
     h_temp: Lanes
-    alpha: Lanes
 
 
 @inline
-def _second_loop(
-    pair: Any, totals: Any, decay: float, log_decay: float, least_decay: float, resets: Any
-) -> Traced:
+def _second_loop(pair: Any, totals: Any, resets: np.float32) -> Traced:
     z, z_bar, _, h, h_old, alpha, phi, _ = pair
-    z_delta = totals.scale * alpha * phi
-    z += z_delta * (1 - totals.b)
-    z_bar += z_delta * (1 - totals.b - phi * z_bar)
-    h_temp = h - z_delta * phi * h - h_old * phi * (z - z_delta)
-
-    power = totals.bounded * phi * phi  # of ε; binary features need no exp
-    factor, other = where(power == 1, decay, 1), (power != 0) & (power != 1)
-    if count(other):
-        factor = where(other, max(exp(power * log_decay), least_decay), factor)
+    z_delta, unused = totals.scale * (alpha * phi), 1 - totals.b
+    z = fma(z_delta, unused, z)
+    z_bar = fma(z_delta, fma(-phi, z_bar, unused), z_bar)
+    h_temp = fma(-phi, fma(z_delta, h, h_old * (z - z_delta)), h)
     reset = totals.bounded * phi * resets != 0
     z_bar, h, h_temp = where(reset, 0, z_bar), where(reset, 0, h), where(reset, 0, h_temp)
-    return Traced(z_delta, z, z_bar, h, h_temp, max(alpha * factor, SMALLEST))
+    return Traced(z_delta, z, z_bar, h, h_temp)
+
+
+@inline
+def _decayed(
+    pair: Any, totals: Any, binary: bool, decay: float, log_decay: float, least: float
+) -> Lanes:
+    """The step size after the second loop, which multiplies it by ε^φ² if the bound binds."""
+    power = totals.bounded * pair.phi * pair.phi
+    factor = where(power == 1, decay, 1)
+    if not binary:  # exp is slow
+        factor = where(power == 1, decay, max(exp(power * log_decay), least))
+    return max(pair.alpha * factor, SMALLEST)
 
 
 @inline
 def _first_loops(then: Traced, v_delta: Lanes, since: Sums, error: float) -> tuple[Lanes, ...]:
     """h, h_old and δ^w after the steps since, of which the latest had this TD error."""
     correction, latest, only_one = then.z_delta * v_delta, since.decay * error, since.steps == 1
-    h = then.h_temp + then.z_bar * since.errors - correction
-    h_old = where(only_one, then.h, h - then.z_bar * latest)
-    return h, h_old, then.z * latest - where(only_one, correction, 0)
+    h = fma(then.z_bar, since.errors, then.h_temp) - correction
+    h_old = where(only_one, then.h, fma(-then.z_bar, latest, h))
+    return h, h_old, fma(then.z, latest, -where(only_one, correction, 0))
 
 
 @inline
@@ -199,28 +209,42 @@ def _spare(memory: Memory, number: int) -> int:
     return len(memory.pairs) - (BATCH + 1 - number) * PAIR_SIZE
 
 
+@inline
+def _add(sums: np.ndarray, which: int, slot: int, terms: Lanes, phi: Lanes) -> None:
+    """Add terms·φ. A sum has BLOCK lanes, so its order does not depend on the processor."""
+    at = which * BLOCK + (slot & (BLOCK - 1))
+    store(sums, at, fma(terms, phi, load(sums, at, WIDTH)))
+
+
+@inline
+def _sum(sums: np.ndarray, which: int) -> float:
+    return total(load(sums, which * BLOCK, BLOCK))
+
+
+@inline
+def _chunk_at(work: Work, i: int) -> tuple[Any, Sums, Totals]:
+    row = load_columns(Row, work.rows, i)
+    return load_columns(Pair, work.before, i), Sums(*row[:TOTALS]), Totals(*row[TOTALS:])
+
+
 @linked
 def _visit(memory: Memory, end: int, new_time: int, unscaled: np.ndarray) -> tuple[float, ...]:
     """Bring the pairs in the slots before `end` up to date, and stamp them with `new_time`.
 
-    Writes e^β·φ by slot, and returns b = Σ zφ, v^δ = Σ δ^w·φ and τ = Σ e^β·φ². A chunk's records
-    are read, updated and written in separate loops, each short enough for its rounds to overlap.
+    Writes e^β·φ by slot, and returns b = Σ zφ, v^δ = Σ δ^w·φ and τ = Σ e^β·φ². A chunk passes
+    through several loops, each short enough to fit the registers and for its rounds to overlap.
     """
     s, pairs, work = memory.scalars[0], memory.pairs, memory.work
     limits, theta = Limits(s.min_step_size, s.ceiling), np.float32(s.meta_step_size)
-    shrinking = (
-        s.step_size_decay,
-        s.log_step_size_decay,
-        s.least_decay,
-        np.float32(s.reset_when_bounded),
-    )
+    shrinking = s.step_size_decay, s.log_step_size_decay, s.least_decay
+    resets = np.float32(s.reset_when_bounded)
     first_alpha = s.initial_step_size or min(FIRST_RATE, s.ceiling)
     latest, stamps = memory.ledger.steps[max(s.time - 1, 0)], work.before[STAMP].view(np.int32)
     error, decay = latest[0], latest[1]
     store(work.places, end, to_int(zeros(WIDTH)) + _spare(memory, BATCH))  # φ = 0 keeps it empty
     store(work.phi, end, zeros(WIDTH))
+    store(work.sums, 0, (zeros(BLOCK), zeros(BLOCK), zeros(BLOCK)))
 
-    b = v_delta = tau = zeros(WIDTH)
     queued = 0
     for first in range(0, end, CHUNK):
         vectors = range(0, min(CHUNK, end - first), WIDTH)
@@ -228,32 +252,36 @@ def _visit(memory: Memory, end: int, new_time: int, unscaled: np.ndarray) -> tup
             store_columns(work.before, i, gather(Pair, pairs, Listed(work.places, first + i)))
         for i in vectors:
             store_columns(work.rows, i, gather(Row, memory.ledger.rows, Listed(stamps, i)))
-        to_replay = newly_live = 0
+        bounded = not_binary = zeros(WIDTH)
         for i in vectors:
             if first + i + LOOKAHEAD < end:
                 prefetch_all(pairs, Listed(work.places, first + i + LOOKAHEAD))
-            pair, row = load_columns(Pair, work.before, i), load_columns(Row, work.rows, i)
-            since, totals = Sums(*row[:TOTALS]), Totals(*row[TOTALS:])
+            pair, since, totals = _chunk_at(work, i)
             phi, fade = load(work.phi, first + i, WIDTH), since.decay * decay
-
-            then = _second_loop(pair, totals, *shrinking)
+            then = _second_loop(pair, totals, resets)
             h, h_old, delta_w = _first_loops(then, totals.v_delta, since, error)
-            old_alpha = where(pair.stamp == NEVER_ACTIVE, first_alpha, then.alpha)
-            alpha, too_far = step_size_by_series(limits, old_alpha, pair.p * theta, since)
-            alpha = where(too_far, old_alpha, alpha)
-            z, z_bar, p = (
-                then.z * fade,
-                then.z_bar * fade,
-                _unless_tiny(pair.p * fade + phi * h_old),
-            )
-            store_columns(
-                work.after, i, Pair(z, z_bar, p, h, h_old, alpha, phi, row_at(new_time, p))
-            )
-
+            z, p = then.z * fade, _unless_tiny(fma(phi, h_old, pair.p * fade))
+            store_columns(work.after, i, (z, then.z_bar * fade, p, h, h_old))
+            _add(work.sums, _B, i, z, phi)
+            _add(work.sums, _V_DELTA, i, delta_w, phi)
+            bounded += totals.bounded
+            not_binary += abs(fma(pair.phi, pair.phi, -pair.phi))
+        if count(bounded != 0):
+            binary = count(not_binary != 0) == 0
+            for i in vectors:
+                pair, _, totals = _chunk_at(work, i)
+                store(work.before[ALPHA], i, _decayed(pair, totals, binary, *shrinking))
+        to_replay = newly_live = 0
+        for i in vectors:
+            pair, since, _ = _chunk_at(work, i)
+            old = where(pair.stamp == NEVER_ACTIVE, first_alpha, pair.alpha)
+            phi = load(work.phi, first + i, WIDTH)
+            alpha, too_far = step_size_by_series(limits, old, pair.p * theta, since)
+            alpha = where(too_far, old, alpha)
+            stamp = row_at(new_time, load(work.after[P], i, WIDTH))
+            store_columns(work.after[ALPHA:], i, (alpha, phi, stamp))
             store(unscaled, first + i, alpha * phi)
-            b += z * phi
-            v_delta += delta_w * phi
-            tau += where(too_far, 0, alpha * phi * phi)
+            _add(work.sums, _TAU, i, where(too_far, 0, alpha * phi), phi)
             to_replay |= as_bits(too_far) << i
             newly_live |= as_bits((pair.stamp < FIRST_ROW) & (phi != 0)) << i
         for i in vectors:
@@ -266,7 +294,7 @@ def _visit(memory: Memory, end: int, new_time: int, unscaled: np.ndarray) -> tup
             work.too_far[np.uint64(queued)] = first + j
             queued += 1
     late_tau = _replay(memory, queued, unscaled) if queued else np.float32(0)
-    return total(b), total(v_delta), total(tau) + late_tau
+    return _sum(work.sums, _B), _sum(work.sums, _V_DELTA), _sum(work.sums, _TAU) + late_tau
 
 
 @inline
@@ -338,10 +366,10 @@ def _take(memory: Memory, count: int, action: int) -> None:
 @inline
 def _square(phi: np.ndarray, end: int) -> float:
     """‖φ‖² of the slots before `end`."""
-    squares = zeros(WIDTH)
+    squares = zeros(BLOCK)
     store(phi, end, squares)
-    for slot in range(0, end, WIDTH):
-        squares += load(phi, slot, WIDTH) * load(phi, slot, WIDTH)
+    for slot in range(0, end, BLOCK):
+        squares += load(phi, slot, BLOCK) * load(phi, slot, BLOCK)
     return float(total(squares))
 
 
@@ -373,7 +401,7 @@ def _end_step(memory: Memory, end: int, error: float) -> float:
         fit_to_features(s)
         resized = False
     b, v_delta, tau = _visit(memory, end, s.time, memory.weights.unscaled)
-    if resized or s.time >= EPOCH or worth_emptying(s, SWEEP_COST * (s.n_live + 2 * WIDTH)):
+    if resized or s.time >= EPOCH or worth_emptying(s, SWEEP_COST * (s.n_live + 2 * BLOCK)):
         _sweep(memory)
     if resized:
         tau = np.float32(tau * _refit(memory, end))

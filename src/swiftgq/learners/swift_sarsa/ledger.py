@@ -14,8 +14,8 @@ from swiftgq.jit import inline
 from swiftgq.jit.simd.lanes import (
     WIDTH,
     Lanes,
-    count,
     counting,
+    fma,
     mask_to_int,
     to_float,
     where,
@@ -111,17 +111,17 @@ def record_step(
         rebound = where(new, 0, max(sums.rebound + a, 0))  # the first clip follows the first step
         updated = Sums(
             d,
-            sums.errors + d * error,
+            fma(d, error, sums.errors),
             sums.steps + 1,
             max(sums.swing, max(abs(drift), rebound)),
             drift,
-            sums.spread + a * a * 0.5,
+            fma(a, a * 0.5, sums.spread),
             rebound,
-            where(rebound > 0, sums.rebound_spread + a * a * 0.5, 0),
+            where(rebound > 0, fma(a, a * 0.5, sums.rebound_spread), 0),
         )
         scatter(ledger.rows, rows, updated)
-        if first + WIDTH * ROW_SIZE <= end and count(d > 0) == 0:
-            s.oldest_row = first + WIDTH * ROW_SIZE
+    while s.oldest_row < end and ledger.rows[s.oldest_row] == 0:  # its D
+        s.oldest_row += 2 * ROW_SIZE
     s.ledger_work += (end - s.oldest_row) // ROW_SIZE
     step = ledger.steps[s.time]
     step[0], step[1], step[2] = error, decay, factor
@@ -150,10 +150,10 @@ def step_size_by_series(limits: Limits, alpha: Lanes, push: Lanes, sums: Sums) -
     """The step size now, given α and θp when the sums began, and where it cannot be trusted."""
     u = abs(push)
     rate = u / alpha
-    free = alpha + u * (sums.drift + rate * sums.spread)
-    from_floor = limits.min_step_size + u * (sums.rebound + rate * sums.rebound_spread)
+    free = fma(u, fma(rate, sums.spread, sums.drift), alpha)
+    from_floor = fma(u, fma(rate, sums.rebound_spread, sums.rebound), limits.min_step_size)
     clipped = min(max(free, from_floor), limits.ceiling)
-    headroom = max(limits.ceiling * (0.5 + 1e-6) - alpha * 0.5, 0)
+    headroom = max(fma(alpha, -0.5, limits.ceiling * (0.5 + 1e-6)), 0)
     too_far = u * sums.swing > min(alpha * SERIES_LIMIT, headroom)
     return where(sums.steps == 0, alpha, clipped), too_far
 

@@ -154,3 +154,4 @@ class Work(NamedTuple):
     before: np.ndarray  # Pairs
     rows: np.ndarray
     after: np.ndarray
+    sums: np.ndarray  # b, v^δ and τ so far

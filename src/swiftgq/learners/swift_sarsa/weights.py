@@ -16,18 +16,20 @@ import numpy as np
 from swiftgq.features.vector import Features, value_at
 from swiftgq.jit import inline, linked
 from swiftgq.jit.simd.lanes import (
+    BLOCK,
     WIDTH,
     Lanes,
     counting,
+    fma,
     lane,
     mask_to_int,
     neighbours,
+    running_sum,
     to_int,
     where,
     zeros,
 )
-from swiftgq.jit.simd.maths import total
-from swiftgq.jit.simd.memory import aligned_zeros, load, load_int, load_two, store
+from swiftgq.jit.simd.memory import aligned_zeros, load, load_int, store
 from swiftgq.jit.simd.records import Listed, prefetch_all
 from swiftgq.learners.swift_sarsa.state import LOOKAHEAD, PADDING, cell_of, n_cells
 
@@ -70,7 +72,7 @@ def _stride(n_actions: int) -> int:
 
 def by_cell(numbers: np.ndarray, n_actions: int) -> np.ndarray:
     """A view of W and Z, each by action and cell."""
-    return numbers[:-WIDTH].reshape(-1, _stride(n_actions) // 2, 2)[:, :n_actions].T
+    return numbers[:-BLOCK].reshape(-1, _stride(n_actions) // 2, 2)[:, :n_actions].T
 
 
 def new_weights(n_features: int, n_actions: int) -> Weights:
@@ -80,7 +82,7 @@ def new_weights(n_features: int, n_actions: int) -> Weights:
     scalars[["scale", "n_features", "stride"]] = 1, n_features, stride
     return Weights(
         scalars,
-        numbers=aligned_zeros((n_cells(n_features) * stride + WIDTH,)),
+        numbers=aligned_zeros((n_cells(n_features) * stride + BLOCK,)),
         waiting=aligned_zeros((n_features + PADDING,), np.int32),
         unscaled=aligned_zeros((n_features + PADDING,)),
         traced=np.zeros(few + 1, np.uint32),
@@ -104,6 +106,11 @@ def locate(weights: Weights, indices: Any) -> None:
         store(weights.places, first, cells * stride)
 
 
+@inline
+def _plus_term(sums: Lanes, group: np.ndarray, places: np.ndarray, values: Any, j: int) -> Lanes:
+    return fma(load(group, load_int(places, j), _LANES), value_at(values, np.uint64(j)), sums)
+
+
 @linked
 def action_values(weights: Weights, features: Features, out: np.ndarray) -> None:
     """v[a] = Σ w[a, i]·φ[i]."""
@@ -112,19 +119,19 @@ def action_values(weights: Weights, features: Features, out: np.ndarray) -> None
     locate(weights, indices)
     for start in range(0, width, _LANES):
         store(sums, start, zeros(_LANES))
-    for first in range(0, n, WIDTH):
+    for first in range(0, n, BLOCK):
         for start in range(0, width, _LANES):
             group, even, odd = weights.numbers[start:], zeros(_LANES), zeros(_LANES)
             if start % _LINE == 0 and first + LOOKAHEAD < n:
-                prefetch_all(group, Listed(weights.places, first + LOOKAHEAD))
-            if first + WIDTH <= n:
-                for j in range(0, WIDTH, 2):
-                    low, high = load_two(weights.places, first + j)
-                    even += load(group, low, _LANES) * value_at(values, np.uint64(first + j))
-                    odd += load(group, high, _LANES) * value_at(values, np.uint64(first + j + 1))
+                for j in range(0, BLOCK, WIDTH):
+                    prefetch_all(group, Listed(weights.places, first + j + LOOKAHEAD))
+            if first + BLOCK <= n:
+                for j in range(0, BLOCK, 2):
+                    even = _plus_term(even, group, weights.places, values, first + j)
+                    odd = _plus_term(odd, group, weights.places, values, first + j + 1)
             else:
                 for j in range(first, n):
-                    even += load(group, load_int(weights.places, j), _LANES) * value_at(values, j)
+                    even = _plus_term(even, group, weights.places, values, j)
             both = (even + odd) * factors  # combined this soon, W and gain·Z cancel few digits
             store(sums, start, load(sums, start, _LANES) + (both + neighbours(both)))
     for action in range(len(out)):
@@ -142,10 +149,10 @@ def read_weights(weights: Weights, out: np.ndarray) -> None:
 
 
 @inline
-def hold(weights: Weights, count: int, action: int) -> None:
+def hold(weights: Weights, n_located: int, action: int) -> None:
     """Let this action's pairs with the located features wait. The caller fills in `unscaled`."""
-    weights.scalars[0].n_waiting = count
-    for first in range(0, count, WIDTH):
+    weights.scalars[0].n_waiting = n_located
+    for first in range(0, n_located, WIDTH):
         store(weights.waiting, first, load(weights.places, first, WIDTH) + 2 * action)
 
 
@@ -159,22 +166,25 @@ def add_waiting(weights: Weights, scale: float, b: float, v_delta: float) -> Non
     n_traced, n_waiting = s.n_traced, s.n_waiting
     if n_traced + n_waiting >= len(weights.traced):
         n_traced = len(weights.traced)
-    listing = n_traced < len(weights.traced)
+    else:
+        for slot in range(n_waiting):
+            weights.traced[np.uint64(n_traced)] = place = load_int(weights.waiting, slot)
+            n_traced += numbers[np.uint64(place + 1)] == 0
     for slot in range(n_waiting - 1, -1, -1):  # the last that were read are still in the cache
         place = load_int(weights.waiting, slot)
-        pair = load(numbers, place, 2)
-        if listing:
-            weights.traced[np.uint64(n_traced)] = place
-            n_traced += lane(pair, 1) == 0
-        store(numbers, place, pair + change * weights.unscaled[np.uint64(slot)])
+        unscaled = weights.unscaled[np.uint64(slot)]
+        store(numbers, place, fma(change, unscaled, load(numbers, place, 2)))
     s.n_traced, s.n_waiting = n_traced, 0
 
 
 @inline
-def _folded(numbers: Lanes, is_weight: Lanes, gain: float, scale: float) -> Lanes:
-    """W + gain·Z and scale·Z, from W and Z side by side."""
-    traces = where(abs(numbers * scale) > NEGLIGIBLE, numbers * scale, 0)
-    return where(is_weight, numbers + gain * neighbours(numbers), traces)
+def _folded(numbers: Lanes, is_weight: Lanes, gain: float, scale: float) -> tuple[Lanes, Lanes]:
+    """W + gain·Z and scale·Z, from W and Z side by side; and where Z is now 0."""
+    folded = fma(
+        where(is_weight, gain, 0), neighbours(numbers), where(is_weight, 1, scale) * numbers
+    )
+    dropped = abs(folded) <= where(is_weight, -1, NEGLIGIBLE)
+    return where(dropped, 0, folded), dropped
 
 
 @inline
@@ -184,20 +194,20 @@ def _rebase(weights: Weights) -> None:
     if s.n_traced < len(traced):
         for j in range(s.n_traced):  # Z stays 0 until the end, in case a place is listed twice
             traced[kept] = place = load_int(traced, j)
-            pair = _folded(load(numbers, place, 2), counting(0, 2) == 0, gain, scale)
+            pair, _ = _folded(load(numbers, place, 2), counting(0, 2) == 0, gain, scale)
             store(numbers, place, where(counting(0, 2) == 0, pair, 0))
             weights.kept[kept] = lane(pair, 1)
             kept += lane(pair, 1) != 0
         for j in range(kept):
             numbers[traced[j] + 1] = weights.kept[j]
     else:
-        is_weight, nonzero = (counting(0, WIDTH) & 1) == 0, to_int(zeros(WIDTH))
-        for first in range(0, len(numbers) - WIDTH, WIDTH):
-            pairs = _folded(load(numbers, first, WIDTH), is_weight, gain, scale)
+        is_weight, n_dropped = (counting(0, WIDTH) & 1) == 0, to_int(zeros(WIDTH))
+        for first in range(0, len(numbers) - BLOCK, WIDTH):
+            pairs, dropped = _folded(load(numbers, first, WIDTH), is_weight, gain, scale)
             store(numbers, first, pairs)
-            nonzero += mask_to_int(pairs != 0)
-        few = 2 * total(where(is_weight, 0, nonzero)) < len(traced)
-        kept = _relist(weights) if few else len(traced)
+            n_dropped += mask_to_int(dropped)
+        left = (len(numbers) - BLOCK) // 2 - lane(running_sum(n_dropped), WIDTH - 1)
+        kept = _relist(weights) if 2 * left < len(traced) else len(traced)
     s.gain, s.scale, s.n_traced = 0.0, 1.0, kept
 
 
