@@ -14,7 +14,8 @@ from swiftgq.jit.simd.lanes import WIDTH
 learned = []
 for settings in {}, {"meta_step_size": 0.1, "initial_step_size": 0.01, "max_step_size": 1}:
     agent = SwiftSarsa(3000, 4, **settings)
-    Trainer(agent, OperantConditioning(3000), temperature=0.1, seed=1, progress=False).run(steps=9000)
+    task = OperantConditioning(3000)
+    Trainer(agent, task, temperature=0.1, seed=1, progress=False).run(steps=9000)
     rng = np.random.default_rng(0)
     for _ in range(300):
         agent.learn(rng.normal(size=3000) * (rng.random(3000) < 0.1), rng.normal(), 1)

@@ -132,7 +132,10 @@ class DiskCache(caching.NullCache):
                 take_turn(path, until=self._turns[-1])
             content = path.read_bytes()
             if content[:_CHECKSUM] == _checksum(path, content[_CHECKSUM:]):
-                return compiler.CompileResult._rebuild(context, *pickle.loads(content[_CHECKSUM:]))
+                parts = pickle.loads(content[_CHECKSUM:])
+                result = compiler.CompileResult._rebuild(context, *parts)
+                result.library._reload_init.update(result.reload_init)  # its callers need them too
+                return result
         # numba tells functions apart by a count, which code from two processes could share.
         bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
         _say_that_it_compiles()

@@ -33,6 +33,9 @@ class _ReferenceType(types.Type):
     def key(self) -> Any:
         return self.types
 
+    def __hash__(self) -> int:
+        return hash(self.name)  # the key's takes 100 µs, and numba asks at every call
+
 
 def _words(value: Any) -> Iterator[int]:
     """Each array's address and shape, depth first."""
