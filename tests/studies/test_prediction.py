@@ -28,8 +28,9 @@ def test_a_run_is_the_papers_update(name):
     result, problem = simulate.run(SEED, **CELL | {"domain": name}), domain(name)
     start, gamma = problem.initial_weights, problem.process.gamma
     paper = LiteralGQ(start, gamma=gamma, lambda_=0.5, alpha=0.002, beta=0.001)
-    sigmas, path = (0.3 + 0.2 * SEED.generator(1).standard_normal(1000)).clip(0, 1), [start]
-    sample = problem.process.sample(1000, SEED.generator(0))
+    noise = SEED.generator(simulate.NOISE_STREAM).standard_normal(1000)
+    sigmas, path = (0.3 + 0.2 * noise).clip(0, 1), [start]
+    sample = problem.process.sample(1000, SEED.generator(simulate.STREAM))
     for *transition, terminal, sigma in zip(*sample[:5], sigmas, strict=True):
         paper.learn(*transition, sigma)
         paper.e *= not terminal

@@ -13,6 +13,7 @@ from swiftgq.seeds import Seed
 from swiftgq.studies.divergence.forward import forward_view, lookahead
 
 BLOWN_UP = 1e6  # the ‖θ‖ beyond which a run of Eq. 10 has diverged
+STREAM = 3  # of random numbers: the runs that guided the tests' design used streams 0 to 2
 
 
 def _change(sizes: np.ndarray) -> np.ndarray:
@@ -22,7 +23,7 @@ def _change(sizes: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=1)
 def _sample(seed: Seed, domain: str, steps: int) -> Transitions:
     """What the behaviour policy sees does not depend on the learner, so cells share it."""
-    return domains.domain(domain).process.sample(steps, seed.generator())
+    return domains.domain(domain).process.sample(steps, seed.generator(STREAM))
 
 
 @lru_cache(maxsize=2)

@@ -10,13 +10,14 @@ from swiftgq.exact import Objective, estimate_moments
 from swiftgq.seeds import Seed
 
 SAMPLE_STEPS = 100_000  # the longest trajectory behind the empirical A, b and M
+STREAM, NOISE_STREAM = 3, 4  # the runs that guided the tests' design used streams 0 to 2
 
 
 @lru_cache(maxsize=3)
 def _draws(seed: Seed, domain: domains.Domain, steps: int) -> tuple[Experience, np.ndarray]:
     """The behaviour policy's experience, and the noise of a dynamic σ. Cells share both."""
-    sample = domain.process.sample(steps, seed.generator(0))
-    return Experience(sample), seed.generator(1).standard_normal(steps)
+    sample = domain.process.sample(steps, seed.generator(STREAM))
+    return Experience(sample), seed.generator(NOISE_STREAM).standard_normal(steps)
 
 
 @cache
