@@ -165,8 +165,8 @@ study.claim(
     inputs={"runs": counted_runs, "stability": at_paper_lambda},
     figure=figure_2,
     where=(
-        "It diverges near σ = 0, so it can be unstable, as the paper concludes; at α = 0.01 it "
-        "converges from σ = 0.5 up."
+        "At step size 0.01, yes for σ up to 0.1 but not from 0.5 up; so the paper is right that "
+        "it can be unstable."
     ),
     outcomes={
         "sigma_0": "holds",
@@ -186,8 +186,8 @@ study.claim(
     inputs={"runs": constant_runs, "stability": gq_stability},
     figure=convergence,
     where=(
-        "Not at the paper's λ = 0.99; without traces it does if its second step size is large "
-        "enough, though on Baird's star it stalls short of the true values."
+        "Not at the paper's λ = 0.99; at λ = 0, yes if its second step size is large enough, "
+        "though on Baird's star it stalls short of the true values."
     ),
     outcomes={
         "two_state": "holds",
@@ -205,7 +205,7 @@ study.claim(
     ".claims:definiteness",
     inputs={"stability": at_paper_lambda},
     figure=stability,
-    where="By exact algebra, on both the two-state example and Baird's star.",
+    where="Yes by exact algebra, on the two-state example and Baird's star at λ = 0.99.",
     outcomes={
         "two_state_on_policy": "holds",
         "two_state_off_policy": "holds",
@@ -221,7 +221,7 @@ study.claim(
     figure=order,
     where=(
         "Only where the semi-gradient method is stable already; elsewhere the weights grow, which "
-        "the theorem rules out by assumption."
+        "the theorem assumes away."
     ),
     outcomes={
         "stable": "holds",

@@ -72,7 +72,7 @@ def convergence(runs: pd.DataFrame, stability: pd.DataFrame, settings: Settings)
         fall = -_results(candidates, f"{error}_growth", domain=domain, lambda_=lambda_)
         return Test(
             name,
-            f"{TITLES[domain]}, λ = {lambda_:g}, the best η up to {largest_ratio:g}",
+            f"{TITLES[domain]}, λ = {lambda_:g}, {error.upper()}, the best η ≤ {largest_ratio:g}",
             gains=fall[:, None] if judge(growth - TENFOLD).outcome == HOLDS else [],
             unit=f"powers of ten of fall in the {error.upper()}",
             least=TENFOLD,

@@ -137,8 +137,8 @@ study.claim(
     ".claims:best_return",
     inputs={"plotted": judged_runs, **large_alpha_runs, "near_instability": unstable_runs},
     figure=returns,
-    where="Not at the two step sizes that the paper plots, but at its larger α = 0.01 a σ near 0.8 "
-    "wins: narrowly with a small second step size, and by far with a large one.",
+    where="Not at the two step sizes that the paper plots, but yes in two settings that we picked "
+    "at its larger α = 0.01.",
     outcomes={"plotted": "fails", "large_alpha": "holds", "near_instability": "holds"},
 )
 
@@ -180,8 +180,8 @@ study.claim(
     ".claims:least_variance",
     inputs={"plotted": judged_runs, **large_alpha_runs},
     figure=variance,
-    where="Not at the two step sizes of the paper's Figure 4, but at its larger α = 0.01, σ = 0.8 "
-    "varies less than both ends.",
+    where="Not at the paper's two small step sizes, but yes in one setting that we picked at "
+    "α = 0.01.",
     outcomes={"plotted": "fails", "large_alpha": "holds"},
 )
 
@@ -212,12 +212,11 @@ case_shares = study.figure(
 )
 study.claim(
     "G6",
-    "Most often, an intermediate σ beats both ends",
+    "On Mountain Car, more intermediate σ beat both σ = 0 and σ = 1 than beat one, or neither",
     ".claims:case_one",
     inputs=case_runs,
     figure=case_shares,
-    where="Not over the settings of the paper's table: an intermediate σ more often beats one end "
-    "or neither.",
+    where="Not at the two small step sizes of the paper's tables.",
     outcomes={"overall": "fails"},
 )
 

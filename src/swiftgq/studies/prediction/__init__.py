@@ -241,13 +241,13 @@ study.figure(
 )
 study.claim(
     "G3",
-    "Dynamic σ has the lowest MSPBE on all three domains",
+    "A dynamic σ, between 0 and 1, has the least prediction error (MSPBE) on all three domains",
     ".claims:least_error",
     inputs={"printed": printed_runs, "altered": compared_runs},
     figure=by_sigma,
     where=(
-        "With the paper's features σ has no effect at all; with features by action, which we "
-        "added, a dynamic σ wins only on Boyan's chain at λ = 0.99."
+        "With the paper's features σ has no effect; with our features by action, it wins by over "
+        "5% only on Boyan's chain at λ = 0.99."
     ),
     outcomes={
         "as_printed": "fails",

@@ -149,7 +149,7 @@ study.claim(
     ".claims:meta_step_size",
     inputs={"runs": rising_runs},
     figure=sensitivity,
-    where="Yes from a small initial step size, but not from one far too large for the bound η.",
+    where="Yes from a small initial step size (10⁻⁶), but not from a far too large one (0.01).",
     outcomes={"small_start": "holds", "large_start": "fails"},
 )
 
@@ -174,8 +174,8 @@ study.claim(
     ".claims:wide_range",
     inputs={"corners": corner_runs, "short_traces": short_trace_runs},
     figure=sensitivity,
-    where="Yes for meta-step-sizes from 0.01 to 1 and small initial step sizes, at our λ = 0.9 "
-    "but not at 0.8; the task's true optimum is higher, at 0.0167.",
+    where="It earns 90% of that for meta-step-sizes from 0.01 to 1 and small initial step sizes, "
+    "at our λ = 0.9 but not at 0.8; the true optimum is 0.0167.",
     outcomes={"papers_optimum": "holds", "true_optimum": "fails", "short_traces": "fails"},
 )
 
@@ -193,8 +193,7 @@ study.claim(
     ".claims:distractors",
     inputs={"runs": size_runs},
     figure=sensitivity,
-    where="Only when the initial step size is too large for the bound η; from a small one, twice "
-    "the distractors cost nothing.",
+    where="Yes from a far too large initial step size (0.01), but not from a small one (10⁻⁶).",
     outcomes={"small_start": "fails", "large_start": "holds"},
 )
 
@@ -216,8 +215,8 @@ study.claim(
     ".claims:decay",
     inputs={"runs": too_large_runs},
     figure=decay,
-    where="Yes if “no decay” only stops step sizes from shrinking; if it also drops the reset that "
-    "goes with decay, decay helps at a small meta-step-size and hurts at a large one.",
+    where="Yes if “no decay” only stops step sizes from shrinking; if it also drops decay's reset "
+    "of their memory, only at a small meta-step-size.",
     outcomes={"reset_kept": "holds", "no_reset_slow": "holds", "no_reset_fast": "fails"},
 )
 
@@ -237,7 +236,6 @@ study.claim(
     ".claims:credit",
     inputs={"small_start": credit_runs, "large_start": large_start_runs},
     figure=credit,
-    where="Yes at a meta-step-size of 0.01, from a small or a too large initial step size: both "
-    "cues end with more weight than any distractor.",
+    where="Yes at a meta-step-size of 0.01, from a small or a too large initial step size.",
     outcomes={"small_start": "holds", "large_start": "holds"},
 )
