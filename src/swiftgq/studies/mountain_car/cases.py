@@ -91,7 +91,7 @@ def table(dynamic: pd.DataFrame, ends: pd.DataFrame, ratios: pd.DataFrame) -> pd
 def typeset(table: pd.DataFrame, preview: bool) -> list[str]:
     def three(row: pd.Series, prefix: str) -> str:
         found = row[[prefix + name for name in NAMES]]
-        return "" if found.isna().any() else " / ".join(f"{share:.1f}" for share in found)
+        return "" if found.isna().any() else "/".join(f"{share:.1f}" for share in found)
 
     def line(row: pd.Series) -> dict[str, str]:
         setting = {"α": "all", "p": "all", "Our η": ""}
@@ -106,9 +106,9 @@ def typeset(table: pd.DataFrame, preview: bool) -> list[str]:
 
     overall = table.iloc[-1]
     notes = [
-        "Percent of the dynamic σ in cases I / II / III. The rows are the paper's Table 2, and the "
-        "last is its Table 1. The average repeats σ = 0 and σ = 1 on fresh runs. * marks an η at "
-        f"the edge of its grid. {overall['diverged_runs']} of {overall['runs']:,} runs diverged."
+        "Percent of the dynamic σ in cases I/II/III: the paper's Table 2 and, last, its Table 1. "
+        "The average repeats both ends on fresh runs. * marks an η at its grid's edge. "
+        f"{overall['diverged_runs']} of {overall['runs']:,} runs diverged."
     ]
     lines = pd.DataFrame(line(row) for _, row in table.iterrows())
     return texts(lines, "Mountain Car: cases", notes, preview)
