@@ -86,6 +86,14 @@ def test_each_group_reports_its_best_cell_as_it_was_tried_on_other_runs(tuned):
     assert len(tuned.runs.cells(SETTINGS, best=guess)) == 4
 
 
+@pytest.mark.parametrize("value", [{"b", "a"}, {1: 0.5, 10: (1, 2)}, {True: {2, 1}}, np.arange(2)])
+def test_a_winner_is_found_though_json_changes_its_settings(study, value):
+    cells = vary({"extra": value}, step_size=[0.01, 1])
+    tuned = study.tune("best", "sim:run", cells, over="step_size", maximise="score")
+    rows = json.loads(json.dumps(cells[:1], default=lambda items: np.sort([*items]).tolist()))
+    assert tuned.runs.cells(SETTINGS, best=rows) == cells[:1]
+
+
 def test_a_tuning_can_pool_cells_and_follow_another(study):
     cells = vary({}, task=["a", "b"], step_size=[0.003, 0.1])
     coarse = study.tune("coarse", "sim:run", cells, over="step_size", maximise="score", by=[])
@@ -107,6 +115,14 @@ def test_curves_show_each_algorithm_and_reference_in_its_panel(study, tuned):
     assert levels == [[1, 1, -3], [1, 1, 7, -3]]
     labels = [text.get_text().replace(r"\$", "$") for text in figure.legends[0].texts]
     assert labels == [ODD, "rival", "Chance", "Deep"]
+
+
+def test_every_line_has_a_look_and_a_label_of_its_own(study):
+    cells = vary({"step_size": 1}, limit=[None, *range(12)])
+    (legend,) = drawn(study.curves("shown", study.sweep("sim:run", cells), lines="limit")).legends
+    assert [text.get_text() for text in legend.texts[:2]] == ["Limit = None", "Limit = 0"]
+    looks = {(line.get_color(), str(line._unscaled_dash_pattern)) for line in legend.get_lines()}
+    assert len(looks) == 13
 
 
 def test_sensitivity_holds_the_other_settings_at_their_selected_values(study, tuned):
@@ -164,13 +180,14 @@ def test_a_ready_figure_refuses_what_it_cannot_show(study, tuned, options, error
 
 
 def test_text_stays_text_in_a_typeset_table():
-    html, markdown, latex = texts(pd.DataFrame({ODD: [ODD, "2×10⁻³", None]}), ODD, [ODD])
+    html, markdown, latex = texts(pd.DataFrame({ODD: [ODD, "2×10⁻³", "α₀ ϵ", None]}), ODD, [ODD])
     shown = r"_Mine $a$ &amp; &lt;b&gt; | 5% \x [λ]"
     assert html.count(shown) == 5
     assert markdown.replace(r"\|", "|").count(r"\_Mine \$a\$ \& \<b\> | 5% \\x \[λ\]") == 3
     escaped = r"\_Mine \$a\$ \& $<$b$>$ $|$ 5\% \textbackslash{}x {[}$\lambda${]}"
     assert latex.count(escaped) == 4
     assert r"2$\times$10$^{-3}$ \\" in latex
+    assert r"$\alpha$$_{0}$ $\epsilon$ \\" in latex
     assert latex.isascii()
 
 
@@ -181,6 +198,16 @@ def test_a_setting_may_be_infinite():
 
     assert Limits.model_validate(json.loads(Limits().model_dump_json())) == Limits()
     assert Limits().model_dump(mode="json") == {"plain": math.inf, "ranged": math.inf}
+
+
+@pytest.mark.filterwarnings("error")
+def test_sets_are_written_without_a_warning():
+    class Sets(Section):
+        plain: set[str] = {"b", "a"}
+        frozen: frozenset[int] = frozenset({8, 1})
+
+    assert Sets().model_dump() == {"plain": {"a", "b"}, "frozen": {1, 8}}
+    assert [*Sets().plain, *Sets().frozen] == ["a", "b", 1, 8]
 
 
 def test_declarations_import_little_and_order_sets_alike_in_every_process():

@@ -75,19 +75,26 @@ Runs = Annotated[int, whole(1, 1000)]
 Steps = Annotated[int, whole(1, 10**9)]
 
 
-class _SortedSet(frozenset[Any]):
+class _Sorted:
     """A set in the same order in every process, as the cells that are made from it must be."""
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(sorted(super().__iter__(), key=lambda x: (type(x).__name__, x)))
+        items = super().__iter__()  # type: ignore[misc]
+        return iter(sorted(items, key=lambda x: (type(x).__name__, x)))
 
     def __repr__(self) -> str:
         return f"{{{', '.join(map(repr, self))}}}"
 
 
+class _SortedSet(_Sorted, set[Any]): ...
+
+
+class _SortedFrozenSet(_Sorted, frozenset[Any]): ...
+
+
 def _in_order(value: Any) -> Any:
     if isinstance(value, set | frozenset):
-        return _SortedSet(value)
+        return _SortedSet(value) if isinstance(value, set) else _SortedFrozenSet(value)
     if type(value) is dict:
         return {key: _in_order(item) for key, item in value.items()}
     return type(value)(map(_in_order, value)) if type(value) in (list, tuple) else value

@@ -36,14 +36,14 @@ def _looks(table: pd.DataFrame, view: View) -> dict[Any, Look]:
     if unknown := [line for line in colours if line not in lines]:
         raise ValueError(f"colours names {unknown[0]!r}, which is no {view.lines} of this figure")
     spare = [colour for colour in style.PALETTE if colour not in colours.values()]
-    palette = cycle(spare or style.PALETTE)
+    palette, n_dashes = cycle(spare or style.PALETTE), len(style.DASHES)
     return {
         line: {
-            "label": "" if line is None else _literal(view.label(view.lines, line)),
+            "label": _literal(view.label(view.lines, line)) if view.lines in table else "",
             "color": colours.get(line) or next(palette),
-            "linestyle": dashes,
+            "linestyle": style.DASHES[(i + i // n_dashes) % n_dashes],  # colours come round too
         }
-        for line, dashes in zip(lines, cycle(style.DASHES))
+        for i, line in enumerate(lines)
     }
 
 
@@ -72,7 +72,7 @@ def _figure(
         lines = _groups(rows, view.lines)
         draw(axes, [(lines.get(line, rows[:0]), look) for line, look in looks.items()])
         keys |= _references(axes, panel, view, upright=sideways)
-        if panel is not None:
+        if view.panels in table:
             axes.set_title(_literal(view.label(view.panels, panel)))
         if view.log_y:
             axes.set(**{"xscale" if sideways else "yscale": "log"})

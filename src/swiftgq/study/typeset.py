@@ -14,6 +14,7 @@ from swiftgq.study.view import View, written
 from swiftgq.verdicts import format_number
 
 _LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+_LIFTED = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 _LATEX = {
     **{special: f"\\{special}" for special in "&%$#_{}"},
     **{sign: f"${sign}$" for sign in "<>|"},
@@ -31,6 +32,10 @@ _LATEX = {
     "→": r"$\to$",
     "∞": r"$\infty$",
     "‖": r"$\|$",
+    "√": r"$\surd$",
+    "ϵ": r"$\epsilon$",
+    "ϕ": r"$\phi$",
+    "′": "$'$",
 }
 for _letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ":
     _name = unicodedata.name(_letter).split()[-1].replace("LAMDA", "LAMBDA")
@@ -39,6 +44,7 @@ for _letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨ
 
 def _latex(words: str) -> str:
     escaped = " ".join(words.split()).translate(str.maketrans(_LATEX))
+    escaped = re.sub("[₀-₉]+", lambda down: f"$_{{{down[0].translate(_LIFTED)}}}$", escaped)
     return re.sub("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+", lambda up: f"$^{{{up[0].translate(_LOWERED)}}}$", escaped)
 
 
