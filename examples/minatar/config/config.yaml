@@ -1,4 +1,4 @@
-# The published scale. It takes about 17 hours of one core: see README.md for Slurm.
+# The published scale. It takes about 18 hours of one core: see README.md for Slurm.
 studies: [minatar]
 job_seconds: 120
 minatar:

@@ -22,7 +22,7 @@ TUNING_GAMES = ["breakout", "space_invaders"]
 BORROWS = {"swift_sarsa_dqn_exploration": "swift_sarsa"}  # the tuned rate of another arm
 DQN_EXPLORATION_RATE = 0.1
 MICROSECONDS = {  # of a frame, by features and then in the order of GAMES
-    "relations": dict(zip(GAMES, [10, 16, 20, 20, 36], strict=True)),
+    "relations": dict(zip(GAMES, [10, 16, 20, 27, 35], strict=True)),
     "cells": dict(zip(GAMES, [7, 7, 10, 9, 26], strict=True)),
 }
 
