@@ -1,9 +1,13 @@
 """A class that is marked `@compiled` does what it does without the mark."""
 
+import enum
 import os
 import pickle
 import subprocess
 import sys
+from dataclasses import dataclass
+from random import random
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -20,6 +24,10 @@ from swiftgq import (
     evaluate,
     train,
 )
+from swiftgq.jit.cache import fingerprint
+from swiftgq.jit.explain import explained
+from swiftgq.jit.instances import Instance
+from swiftgq.run.called import CalledCoder
 
 TILES = MountainCar().tile_coder()
 
@@ -277,3 +285,144 @@ def test_it_is_cached_on_disk_until_something_that_it_reads_changes(tmp_path):
 def test_a_point_that_the_tile_coder_cannot_take_is_refused():
     with pytest.raises(ValueError, match="a dimension for each"):
         train(Sarsa(72, 3), MountainCar(), TileCoder([0], [1]), steps=5)
+
+
+def called(method, **attributes):
+    """The second result of a marked object with this one method, which is quick to compile."""
+    obj = compiled(type("Mine", (), {"__call__": method}))()
+    vars(obj).update(attributes)
+    with explained():
+        (instance := Instance(obj, ["__call__"])).enter()
+        result = [CalledCoder(instance)(np.ones(size)) for size in (1, 2)][-1]
+    instance.leave()
+    return result
+
+
+def add(self, x):
+    self.w += x
+    return self.w
+
+
+def keep_later(self, x):
+    if len(x) > 1:
+        self.w = x
+
+
+def decay(self, x):
+    self.w = self.w * 0.5
+
+
+RNG = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize(
+    ("method", "w", "error", "message"),
+    [
+        (add, np.zeros(3), ValueError, "shape does not fit"),
+        (lambda self, x: 2**-self.w, 1, ValueError, "no negative power"),
+        (keep_later, None, CompileError, "(?s)self.w = x.*start it as a value"),
+        (decay, np.zeros(3, "f4"), CompileError, r"(?s)self.w \* 0.5.*assign into it"),
+        (lambda self, x: hasattr(self, "w"), 0, CompileError, "hasattr"),
+        (lambda self, x: random(), 0, CompileError, "global random"),
+        (lambda self, x: RNG.random(), 0, CompileError, "global random"),
+    ],
+)
+def test_what_numba_would_get_wrong_is_refused(method, w, error, message):
+    with pytest.raises(error, match=message):
+        called(method, w=w)
+
+
+def test_an_update_in_place_broadcasts():
+    assert (called(add, w=np.zeros((3, 2))) == 2).all()
+
+
+def test_a_helper_in_a_closure_may_set_attributes():
+    def bump(self):
+        self.n += 1
+        return self.n
+
+    assert called(lambda self, x: bump(self), n=0) == 2
+
+
+def package(value):
+    outer, inner = ModuleType("outer"), ModuleType("outer.config")
+    outer.config, inner.RATE = inner, value
+    return outer
+
+
+@pytest.mark.parametrize(
+    ("source", "first", "second"),
+    [
+        ("X.config.RATE", package(1), package(2)),
+        ("X.A", enum.IntEnum("X", {"A": 1}), enum.IntEnum("X", {"A": 2})),
+        ("self.w[X]", slice(1), slice(2)),
+        ("X", (None, 1), (1, None)),
+        ("X", ((1, 2), (3,)), ((1,), (2, 3))),
+    ],
+)
+def test_code_is_told_apart_by_the_constants_that_it_reads_and_no_others(source, first, second):
+    def of(**scope):
+        return fingerprint(eval(f"lambda self: self.alpha * {source}", scope))
+
+    assert of(X=first, alpha=1) == of(X=first, alpha=2) != of(X=second, alpha=1)
+
+
+PAYS = np.array([1.0])
+
+
+@compiled
+class Paying(Task):
+    """Its observations are of mixed types."""
+
+    n_actions, continuing = 3, True
+
+    def start(self, rng):
+        return 0, 0.5
+
+    def advance(self, action, rng):
+        return (action, 0.5), PAYS[0], False
+
+
+def test_a_constant_that_changes_between_parts_counts(monkeypatch):
+    trainer = Trainer(Sarsa(TILES.n_features, 3), Paying(), TILES).run(steps=10)
+    monkeypatch.setitem(globals(), "PAYS", np.array([2.0]))
+    assert trainer.run(steps=10).reward == 30
+    assert trainer.compiled
+
+
+def test_a_coder_or_a_wrapper_that_is_put_in_between_parts_counts():
+    coder, calls = FastShifted(), []
+    agent = Sarsa(coder.n_features, 3)
+    trainer = Trainer(agent, MountainCar(), coder, seed=0).run(steps=5)
+    agent.learn = lambda features, *_: calls.append(features)
+    trainer.run(steps=1)
+    coder.tiles = TileCoder([5, 5], [6, 6])
+    trainer.run(steps=1)
+    assert calls[1].tolist() == coder(np.zeros(2)).tolist() != calls[0].tolist()
+
+
+def test_python_code_sees_a_marked_object_as_it_is_now():
+    task, pairs = FastCorridor(), []
+
+    def coder(place):
+        pairs.append((place, task.place))
+        return [place]
+
+    train(Sarsa(6, 3), task, coder, steps=50, seed=0)
+    assert len(set(pairs)) > 1
+    assert all(seen == real for seen, real in pairs)
+
+
+def test_marked_objects_cannot_share_one_that_changes():
+    @compiled
+    @dataclass(frozen=True)
+    class Peeking:
+        task: MountainCar
+
+        def __call__(self, observation):
+            return np.full(6, self.task.position)
+
+    task = MountainCar()
+    with pytest.raises(CompileError, match="MountainCar is used in two places"):
+        Trainer(Sarsa(6, 3), task, Peeking(task))
+    assert Trainer(Sarsa(6, 3), FastCorridor(), Peeking(task)).compiled

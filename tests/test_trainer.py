@@ -1,6 +1,7 @@
 """Training in parts, evaluation, schedules and learning curves; and what `train` must not miss."""
 
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 
 from swiftgq import (
     CartPole,
+    ExpectedSarsa,
     OperantConditioning,
     Sarsa,
     Schedule,
@@ -211,3 +213,24 @@ def test_a_task_without_episodes_has_a_curve():
     task = OperantConditioning(200)
     found = learning_curve(SwiftSarsa(200, 4), task, steps=60_000, temperature=0.1, seed=0)
     assert task.random_reward < found["final_score"] <= 1.05 * task.best_reward
+
+
+@pytest.mark.parametrize("env", [CartPole(), "CartPole-v1"])
+def test_a_pickled_trainer_goes_on_in_mid_episode(env):
+    trainer = Trainer(sarsa(), env, CODER, seed=0).run(steps=3)
+    twin = pickle.loads(pickle.dumps(trainer))
+    assert twin.run(steps=200).table().equals(trainer.run(steps=200).table())
+
+
+def test_the_agents_own_exploration_rate_may_change_between_parts():
+    agent = ExpectedSarsa(2, 2, alpha=0, exploration_rate=0, initial_weights=[[0, 0], [1, 1]])
+    trainer = Trainer(agent, Paying(), seed=0).run(steps=1000)
+    agent.configure(exploration_rate=1)
+    assert trainer.run(steps=1000).reward == pytest.approx(1500, abs=60)
+
+
+@pytest.mark.parametrize("name", ["reset", "step"])
+def test_a_tasks_method_that_training_would_skip_is_refused(name):
+    task = type("Shaped", (CartPole,), {name: lambda self: None})()
+    with pytest.raises(TypeError, match=f"own {name}"):
+        train(sarsa(), task, CODER, steps=5)

@@ -63,9 +63,11 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
 allocating_kernel = partial(kernel, _nrt=True, pipeline_class=CountingCompiler)
 
 
-def allocating(function: Callable[..., Any], kind: type = Callee, **options: Any) -> Any:
+def allocating(
+    function: Callable[..., Any], compiler: type = FragmentCompiler, **options: Any
+) -> Any:
     options = _INLINED | {"_nrt": True} | options
-    return _callee(kind, function, options, pipeline_class=FragmentCompiler)
+    return _callee(Callee, function, options, pipeline_class=compiler)
 
 
 def generic(default: Callable[..., Any], **options: Any) -> Any:

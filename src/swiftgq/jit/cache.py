@@ -13,6 +13,7 @@ import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from enum import Enum
 from functools import cache
 from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
@@ -26,10 +27,12 @@ from platformdirs import user_cache_dir
 
 from swiftgq._support.files import replacing
 from swiftgq._support.identity import code_identity
+from swiftgq.jit.names import is_users, read_by
 from swiftgq.jit.turns import take_turn
 
 _CHECKSUM = 32  # bytes
-_LITERALS, _ARRAYS = (int, float, complex, str, bytes), (np.generic, np.ndarray, np.dtype)
+_LITERALS = int, float, complex, str, bytes, slice, range, Enum, type(None)
+_ARRAYS = np.generic, np.ndarray, np.dtype
 
 
 def _classes(kinds: Any) -> Iterator[type]:
@@ -40,16 +43,7 @@ def _classes(kinds: Any) -> Iterator[type]:
         yield from _classes(getattr(kind, "types", ()))
 
 
-def is_users(value: Any) -> bool:
-    """Whether this is a function or a module that numba does not know, and would compile."""
-    if not isinstance(value, FunctionType | ModuleType):
-        return False
-    module = value.__name__ if isinstance(value, ModuleType) else value.__module__ or ""
-    package = module.partition(".")[0]
-    return package not in sys.stdlib_module_names and package not in ("numba", "numpy")
-
-
-def _loaded(value: Any, seen: set[int], scope: dict[str, Any]) -> Iterator[Any]:
+def _loaded(value: Any, seen: set[int]) -> Iterator[Any]:
     """The code and constants that compiling `value` would read, as they are now in memory. Files
     alone miss a notebook's code, an edit since the import, and a constant read from data."""
     value = getattr(value, "py_func", value)
@@ -60,17 +54,19 @@ def _loaded(value: Any, seen: set[int], scope: dict[str, Any]) -> Iterator[Any]:
         yield hashlib.sha256(pickle.dumps(value)).digest()
     elif isinstance(value, CodeType):
         yield value.co_code, value.co_names, value.co_varnames
-        modules = [vars(m) for m in map(scope.get, value.co_names) if isinstance(m, ModuleType)]
-        named = (names.get(name) for names in (scope, *modules) for name in value.co_names)
-        parts = *value.co_consts, *named
+        parts = value.co_consts
     elif isinstance(value, tuple):
+        yield len(value), getattr(value, "_fields", None)
         parts = value
+    elif isinstance(value, frozenset):
+        yield sorted(map(repr, value))
+    elif isinstance(value, type) and issubclass(value, Enum):
+        parts = tuple(value.__members__.items())
     elif id(value) in seen:
         return
     elif isinstance(value, FunctionType) and is_users(value):
         seen.add(id(value))
-        scope, cells = value.__globals__, value.__closure__ or ()
-        parts = value.__code__, value.__defaults__, *(cell.cell_contents for cell in cells)
+        parts = value.__code__, value.__defaults__, *read_by(value)
     elif isinstance(value, type) and hasattr(value, "_fields"):
         seen.add(id(value))
         methods = (m for name, m in vars(value).items() if not name.startswith("_"))
@@ -78,12 +74,12 @@ def _loaded(value: Any, seen: set[int], scope: dict[str, Any]) -> Iterator[Any]:
     elif isinstance(value, ModuleType | BuiltinFunctionType | np.ufunc | type):
         yield value.__name__  # which library function a name stands for
     for part in parts:
-        yield from _loaded(part, seen, scope)
+        yield from _loaded(part, seen)
 
 
 def fingerprint(value: Any) -> str:
     """A hash of all that compiling these functions would read."""
-    return hashlib.sha256(repr(list(_loaded(value, set(), {}))).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr(list(_loaded(value, set()))).encode()).hexdigest()[:16]
 
 
 def is_watched() -> bool:

@@ -1,12 +1,11 @@
 """`@compiled`: finding the code of an ordinary class that numba must compile."""
 
-import dis
-from collections.abc import Iterable, Iterator
-from functools import cache
-from types import CodeType, FunctionType
+from collections.abc import Iterable
+from types import FunctionType
 from typing import NamedTuple, TypeVar
 
-from swiftgq.jit.cache import fingerprint, is_users
+from swiftgq.jit.cache import fingerprint
+from swiftgq.jit.names import is_users, names_in, read_by
 
 Class = TypeVar("Class", bound=type)
 Functions = dict[str, FunctionType]
@@ -38,32 +37,13 @@ class Code(NamedTuple):
     assigned: frozenset[str]  # the attributes that they set
 
 
-def _within(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _within(constant)
-
-
-@cache
-def names_in(code: CodeType) -> frozenset[str]:
-    return frozenset(name for part in _within(code) for name in part.co_names)
-
-
-@cache
-def _assigned(code: CodeType) -> frozenset[str]:
-    steps = (step for part in _within(code) for step in dis.get_instructions(part))
-    return frozenset(step.argval for step in steps if step.opname == "STORE_ATTR")
-
-
 def _with_helpers(function: FunctionType) -> set[FunctionType]:
     """It, and the plain functions that it calls, to which it may hand `self`."""
     found, pending = set(), [function]
     while pending:
         if (function := pending.pop()) not in found:
             found.add(function)
-            named = map(function.__globals__.get, names_in(function.__code__))
-            pending += (f for f in named if isinstance(f, FunctionType) and is_users(f))
+            pending += (f for f in read_by(function) if isinstance(f, FunctionType) and is_users(f))
     return found
 
 
@@ -89,7 +69,7 @@ def code_of(cls: type, entries: Iterable[str]) -> Code:
     methods, properties, names = _reachable(cls, entries)
     functions = sorted((methods | properties).items())
     called = (helper for _, function in functions for helper in _with_helpers(function))
-    assigned = frozenset(name for f in called for name in _assigned(f.__code__))
+    assigned = frozenset(name for f in called for name in names_in(f.__code__, "STORE_ATTR"))
     return Code(
         cls.__name__, fingerprint(tuple(functions)), methods, properties, frozenset(names), assigned
     )

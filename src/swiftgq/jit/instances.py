@@ -4,7 +4,7 @@ Arrays are shared with the Python object. Other attributes are copied in, and la
 """
 
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from numba import types
@@ -13,6 +13,7 @@ from numba.core.registry import cpu_target
 
 from swiftgq.jit.classes import CompileError, code_of, is_compiled
 from swiftgq.jit.instance_type import InstanceType, Record, register
+from swiftgq.jit.sharing import Reach
 from swiftgq.jit.signatures import type_of
 
 Call = Callable[..., Any]
@@ -23,8 +24,9 @@ class Instance:
     """A `@compiled` object, and its `record` for compiled code, between `enter` and `leave`."""
 
     def __init__(self, obj: Any, entries: Iterable[str], assigned: Iterable[str] = ()) -> None:
+        self._given, self._entries = obj, tuple(entries)
         self.object = obj = obj._stand_in() if hasattr(obj, "_stand_in") else obj
-        self._code = code = code_of(type(obj), entries)
+        self._code = code = code_of(type(obj), self._entries)
         self._assigned = code.assigned.union(assigned)  # by its methods, or by its owner's
         self._attributes = sorted(code.names - code.methods.keys() - code.properties.keys())
         self._inner = {
@@ -37,6 +39,29 @@ class Instance:
         self.kind = self._type_of(obj)
         self.rehearsed = self._settled()
         self.record: Record | None = None
+
+    def is_current(self) -> bool:
+        """Whether its code, the constants that this reads and the objects that it holds are still
+        those that it was made for."""
+        obj, inner = self.object, self._inner.items()
+        return (
+            is_compiled(obj, self._entries)
+            and code_of(type(obj), self._entries).fingerprint == self._code.fingerprint
+            and all(getattr(obj, name) is held._given and held.is_current() for name, held in inner)
+        )
+
+    def _all(self) -> Iterator["Instance"]:
+        yield self
+        for inner in self._inner.values():
+            yield from inner._all()
+
+    def is_used_by(self, python: Reach) -> bool:
+        """Whether that code could read an attribute that this changes, or set one that it reads."""
+        return any(
+            id(x.object) in python.objects
+            and (python.names() & x._assigned or python.names("STORE_ATTR") & {*x._attributes})
+            for x in self._all()
+        )
 
     def _present(self, obj: Any) -> dict[str, Any]:
         return {name: getattr(obj, name) for name in self._attributes if hasattr(obj, name)}
@@ -74,7 +99,7 @@ class Instance:
         self.leave()
         twin = copy.copy(self.object)
         for name, value in copy.deepcopy(self._present(self.object)).items():
-            setattr(twin, name, value)
+            object.__setattr__(twin, name, value)  # even if it is frozen
 
         def call(method: str, *arguments: Any, **keywords: Any) -> Any:
             result = getattr(twin, method)(*arguments, **keywords)
@@ -102,6 +127,21 @@ class Instance:
             for name, value in record.empty().items():
                 if name in self._assigned and name not in self._inner:
                     setattr(self.object, name, value)
+
+
+def refuse_shared(instances: Iterable[Instance]) -> None:
+    """Each holder would have its own copy of a shared object's attributes."""
+    first: dict[int, Instance] = {}
+    for x in (inner for instance in instances for inner in instance._all()):
+        other = first.setdefault(id(x.object), x)
+        if other is not x and (x._assigned | other._assigned) & {
+            *x.kind.fields,
+            *other.kind.fields,
+        }:
+            raise CompileError(
+                f"one {x._code.name} is used in two places, and compiled code cannot share the "
+                "attributes that it sets. Remove @compiled from the classes that hold it."
+            )
 
 
 def _type_of_attribute(name: str, value: Any) -> Any:

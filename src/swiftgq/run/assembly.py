@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from swiftgq.environments.operant import OperantConditioning
 from swiftgq.environments.task import Observation, Task
 from swiftgq.features.reader import new_reader
 from swiftgq.features.tiles import TileCoder
-from swiftgq.jit.classes import is_compiled, is_unchanged
+from swiftgq.jit.classes import code_of, is_compiled, is_unchanged
 from swiftgq.jit.explain import explained
-from swiftgq.jit.instances import Instance
+from swiftgq.jit.instances import Instance, refuse_shared
+from swiftgq.jit.sharing import Reach
 from swiftgq.jit.signatures import entry
 from swiftgq.learners.agent import Agent
 from swiftgq.learners.policies import EpsilonGreedy, Softmax
@@ -55,6 +57,15 @@ def _instance(obj: object, methods: tuple[str, ...]) -> Instance | None:
     return Instance(obj, methods) if is_compiled(obj, methods) else None
 
 
+def _refuse_unused(task: Task) -> None:
+    for name, used in {"reset": "start", "step": "advance"}.items():
+        replaced = callable(getattr(task, name)) and not is_unchanged(task, [name])
+        if replaced and name not in code_of(type(task), TASK_METHODS).names:
+            raise TypeError(
+                f"training would not call this task's own {name}: put that code in its {used}"
+            )
+
+
 def _own_features(observation: Observation) -> Any:
     """Of a `Task` that has no coder."""
     return np.array([observation]) if isinstance(observation, int | np.integer) else observation
@@ -89,13 +100,12 @@ class Assembly:
             raise ValueError("this task needs features, such as task.tile_coder()")
         else:
             _require_size(agent, "n_features", getattr(task, "n_features", None), "the task has")
+        if isinstance(task, Task):
+            _refuse_unused(task)
         self._agent, self._task, self._features = agent, task, features
 
-        self._our_agent = isinstance(agent, Agent) and is_unchanged(agent, LEARNER_METHODS)
-        self._tiles = isinstance(features, TileCoder) and is_unchanged(features, CODER_METHODS)
-        self._task_instance = _instance(task, TASK_METHODS)
-        self._learner_instance = _instance(agent, LEARNER_METHODS)
-        self._coder_instance = _instance(features, CODER_METHODS)
+        self._our_agent, self._tiles = self._ours()
+        self._task_instance, self._learner_instance, self._coder_instance = self._marked()
         self.compiled = bool(
             self._task_instance
             and (self._our_agent or self._learner_instance)
@@ -106,6 +116,39 @@ class Assembly:
         instances = self._task_instance, self._coder_instance, self._learner_instance
         self._instances = [instance for instance in instances if instance]
         self._rehearse()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Assembly, (self._agent, self._task, self._features)
+
+    def current(self) -> "Assembly":
+        """Itself or, if a method or a constant has changed since it was made, a new one."""
+        same = self._ours() == (self._our_agent, self._tiles)
+        if same and all(instance.is_current() for instance in self._instances):
+            return self
+        return copy(self)
+
+    def _ours(self) -> tuple[bool, bool]:
+        agent, coder = self._agent, self._features
+        return (
+            isinstance(agent, Agent) and is_unchanged(agent, LEARNER_METHODS),
+            isinstance(coder, TileCoder) and is_unchanged(coder, CODER_METHODS),
+        )
+
+    def _marked(self) -> list[Instance | None]:
+        """The task, the learner and the coder, where they can run compiled. One whose attributes a
+        Python part uses cannot."""
+        parts = self._task, self._agent, self._features
+        found = list(map(_instance, parts, (TASK_METHODS, LEARNER_METHODS, CODER_METHODS)))
+        refuse_shared(filter(None, found))
+        ours = isinstance(self._task, GymnasiumTask), self._our_agent, self._tiles
+        python = [part for part, x, own in zip(parts, found, ours, strict=True) if not (x or own)]
+        while python and any(found):
+            reach = Reach(python.pop())
+            for i, instance in enumerate(found):
+                if instance and instance.is_used_by(reach):
+                    found[i] = None
+                    python.append(parts[i])
+        return found
 
     def _rehearse(self) -> None:
         """In the Python loop a coder and a learner rehearse later, on their first real input."""

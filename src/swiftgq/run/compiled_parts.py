@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
+from numba.extending import intrinsic
 
 from swiftgq.environments.task import Observation, as_seen
 from swiftgq.features.reader import DECLINED, Reader, read_typed
@@ -64,6 +65,22 @@ def seen(observation: Any) -> Any:
     return lambda observation: observation
 
 
+@intrinsic
+def _as_floats(typing: Any, numbers: Any) -> Any:
+    kind = types.UniTuple(types.float64, len(numbers))
+    return kind(numbers), lambda context, builder, _, xs: context.cast(builder, *xs, numbers, kind)
+
+
+@allocating_by_type
+def _uniform(observation: Any) -> Any:
+    """A list, or a tuple of numbers of mixed types, in a form that a loop can index."""
+    if isinstance(observation, types.List):
+        return lambda observation: np.array(observation)
+    if type(observation) is types.Tuple and not isinstance(observation[0], types.Array):
+        return lambda observation: _as_floats(observation)
+    return lambda observation: observation
+
+
 @allocating_by_type
 def _features(coder: Any, observation: Any) -> Any:
     if coder != types.none:
@@ -88,11 +105,11 @@ class CompiledTask(NamedTuple):
     task: Any
 
     def start(self, rng: np.random.Generator) -> Observation:
-        return known(self.task.start(rng))
+        return _uniform(known(self.task.start(rng)))
 
     def advance(self, action: int, rng: np.random.Generator) -> tuple[Observation, float, bool]:
         observation, reward, terminated = self.task.advance(action, rng)
-        return known(observation), np.float64(reward), bool(terminated)
+        return _uniform(known(observation)), np.float64(reward), bool(terminated)
 
 
 class CompiledCoder(NamedTuple):

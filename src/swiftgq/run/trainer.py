@@ -88,7 +88,8 @@ class Trainer:
         seed: int | Seed | None = None,
         progress: bool | None = None,
     ) -> None:
-        self._policy = _policy(agent, exploration_rate, temperature)
+        self._exploration = exploration_rate, temperature
+        _policy(agent, *self._exploration)
         seed, masked = _seed(seed), flag("action_mask", action_mask)
         self._rngs = seed.generator(0), seed.generator(1)
         self._progress = None if progress is None else flag("progress", progress)
@@ -109,6 +110,19 @@ class Trainer:
         )
         self._position, self._log = np.zeros(1, POSITION), np.zeros(512, EPISODE)
         self._stretch = 1000 if self._assembly.compiled else 10
+
+    def __getstate__(self) -> tuple[dict[str, Any], bool]:
+        return vars(self), _latest.get(self._world) is self
+
+    def __setstate__(self, state: tuple[dict[str, Any], bool]) -> None:
+        attributes, is_latest = state
+        vars(self).update(attributes)
+        if is_latest:
+            _latest[self._world] = self
+
+    @property
+    def _world(self) -> int:
+        return id(getattr(self.env, "unwrapped", self.env))
 
     @property
     def compiled(self) -> bool:
@@ -159,24 +173,25 @@ class Trainer:
         if steps is None and self.continuing:
             raise ValueError("this task has no episodes: give steps")
         steps, episodes = _limit("steps", steps), _limit("episodes", episodes)
-        world = id(getattr(self.env, "unwrapped", self.env))
-        if _latest.pop(world, None) is not self:  # the episode cannot go on, or has not begun
+        self._assembly = self._assembly.current()
+        if _latest.pop(self._world, None) is not self:  # the episode cannot go on, or has not begun
             self._position["length"] = BETWEEN_EPISODES
             if self._learns:
                 self._agent.reset_traces()
         self._advance(self.steps + steps, self.n_episodes + episodes)
-        _latest[world] = self
+        _latest[self._world] = self
         return self
 
     def _advance(self, last_step: int, last_episode: int) -> None:
         gamma = self._agent.gamma if isinstance(self._agent, Agent) else 1.0
         rules = Rules(gamma, self._step_limit, self._largest_error, self._learns)
         fixed = rules, self._rngs, new_space(self._assembly.n_actions), self._position
+        policy = _policy(self._agent, *self._exploration)  # the agent's own rate may have changed
         by_step = last_step < ENDLESS
         first = self.steps if by_step else self.n_episodes
         total, unit = (last_step, "step") if by_step else (last_episode, "episode")
         with (
-            self._assembly.running(self._policy, *fixed, self._log, 0, 0) as (loop, parts),
+            self._assembly.running(policy, *fixed, self._log, 0, 0) as (loop, parts),
             Progress(total - first, unit, self._progress) as bar,
         ):
             while self.steps < last_step and self.n_episodes < last_episode:
