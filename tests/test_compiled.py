@@ -413,6 +413,22 @@ def test_python_code_sees_a_marked_object_as_it_is_now():
     assert all(seen == real for seen, real in pairs)
 
 
+def test_python_code_that_reads_only_constants_leaves_it_compiled():
+    task = MountainCar()
+    trainer = Trainer(Sarsa(2, 3), task, lambda point: point - task.low)
+    assert trainer._assembly._task_instance
+
+
+def test_a_task_that_returns_too_much_is_told_so():
+    @compiled
+    class Long(Corridor):
+        def advance(self, action, rng):
+            return 0, 0.0, False, False
+
+    with pytest.raises(TypeError, match="advance must return"):
+        Trainer(Sarsa(6, 3), Long())
+
+
 def test_marked_objects_cannot_share_one_that_changes():
     @compiled
     @dataclass(frozen=True)

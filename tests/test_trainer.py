@@ -187,9 +187,11 @@ def test_a_subclass_of_our_task_or_coder_is_not_passed_over():
     assert np.flatnonzero(agent.weights.any(0)).tolist() == [7]
 
 
-@pytest.mark.parametrize("features", [CODER, CODER.__call__], ids=["compiled", "Python"])
-def test_ctrl_c_keeps_the_agent_and_the_episodes(features):
-    agent = sarsa()
+@pytest.mark.parametrize("in_python", [None, "coder", "learner"])
+def test_ctrl_c_keeps_the_agent_and_the_episodes(in_python):
+    agent, features = sarsa(), CODER.__call__ if in_python == "coder" else CODER
+    if in_python == "learner":
+        agent.learn = lambda *arguments: Sarsa.learn(agent, *arguments)
     train(agent, CartPole(), features, steps=1)
     for attempt in range(8):
         timer = threading.Timer(0.05 + attempt / 997, os.kill, (os.getpid(), signal.SIGINT))

@@ -17,18 +17,20 @@ _STAGE = re.compile(r"Failed in nopython mode pipeline \(step: .*\)")
 _COLOUR = re.compile(r"\x1b\[\d+m")
 
 
-def _explanation(report: str) -> str | None:
+def _cause(report: str) -> str:
+    cause = _STAGE.split(report)[-1].partition("There are")[0]
+    cause = re.split(r"During:|File \"|raised from", cause)[0]
+    return " ".join(re.sub(r"#[0-9a-f]{16}.*| Function\(<.*?>\)", "", cause).split())[:300]
+
+
+def _explanation(report: str) -> str:
     """numba nests its reports, so the first line of the user's that it quotes is the innermost."""
     for place in _PLACE.finditer(report):
         file, line = place[1], int(place[2])
         if not any(map(Path(file).resolve().is_relative_to, _LIBRARIES)):
-            cause = _STAGE.split(report[: place.start()])[-1].partition("There are")[0]
-            cause = re.split(r"During:|File \"|raised from", cause)[0]
-            cause = re.sub(r"#[0-9a-f]{16}.*| Function\(<.*?>\)", "", cause)
-            source = linecache.getline(file, line).strip()
-            words = " ".join(cause.split())[:300]
-            return f"numba cannot compile {Path(file).name}, line {line}:\n    {source}\n{words}"
-    return None
+            source, cause = linecache.getline(file, line).strip(), _cause(report[: place.start()])
+            return f"numba cannot compile {Path(file).name}, line {line}:\n    {source}\n{cause}"
+    return f"numba cannot compile what a @compiled method takes or returns:\n{_cause(report)}"
 
 
 @contextmanager
@@ -37,8 +39,7 @@ def explained() -> Iterator[None]:
     try:
         yield
     except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
-        report = _COLOUR.sub("", str(error))
-        fault = _explanation(report) or "numba cannot compile this:\n" + report[-600:]
+        fault = _explanation(_COLOUR.sub("", str(error)))
         raise CompileError(
             f"{fault}\nRewrite that, or remove @compiled to run it in Python."
         ) from None

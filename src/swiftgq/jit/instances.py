@@ -5,6 +5,7 @@ Arrays are shared with the Python object. Other attributes are copied in, and la
 
 import copy
 from collections.abc import Callable, Iterable, Iterator
+from inspect import getmembers
 from typing import Any, TypeVar
 
 from numba import types
@@ -50,18 +51,22 @@ class Instance:
             and all(getattr(obj, name) is held._given and held.is_current() for name, held in inner)
         )
 
-    def _all(self) -> Iterator["Instance"]:
+    def with_inner(self) -> Iterator["Instance"]:
         yield self
         for inner in self._inner.values():
-            yield from inner._all()
+            yield from inner.with_inner()
 
-    def is_used_by(self, python: Reach) -> bool:
-        """Whether that code could read an attribute that this changes, or set one that it reads."""
-        return any(
-            id(x.object) in python.objects
-            and (python.names() & x._assigned or python.names("STORE_ATTR") & {*x._attributes})
-            for x in self._all()
-        )
+    def is_used_by(self, code: object) -> bool:
+        """Whether that Python code could read an attribute that this changes, or set one that it
+        reads."""
+        reach = Reach(code, closed={id(x.object) for x in self.with_inner()})
+        for x in (x for x in self.with_inner() if id(x.object) in reach.objects):
+            members = getmembers(type(x.object), lambda m: callable(m) or isinstance(m, property))
+            changing = x._assigned.union(dict(members))
+            sets = reach.names("STORE_ATTR") & {*x._attributes}
+            if callable(x.object) or sets or reach.names() & changing:
+                return True
+        return False
 
     def _present(self, obj: Any) -> dict[str, Any]:
         return {name: getattr(obj, name) for name in self._attributes if hasattr(obj, name)}
@@ -132,7 +137,7 @@ class Instance:
 def refuse_shared(instances: Iterable[Instance]) -> None:
     """Each holder would have its own copy of a shared object's attributes."""
     first: dict[int, Instance] = {}
-    for x in (inner for instance in instances for inner in instance._all()):
+    for x in (inner for instance in instances for inner in instance.with_inner()):
         other = first.setdefault(id(x.object), x)
         if other is not x and (x._assigned | other._assigned) & {
             *x.kind.fields,

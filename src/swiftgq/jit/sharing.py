@@ -23,13 +23,14 @@ def _held_by(value: Any) -> list[Any]:
 
 
 class Reach:
-    """The objects that Python code can get at from this one, and the names that it uses."""
+    """The objects that Python code can get at from this one, and the names that it uses. The
+    search does not go into the objects whose ids are `closed`."""
 
-    def __init__(self, root: Any) -> None:
+    def __init__(self, root: Any, closed: set[int]) -> None:
         self.objects, level = {id(root): root}, [root]
         for _ in range(_DEPTH):
             new = {id(x): x for value in level for x in _held_by(value)}
-            level = [x for key, x in new.items() if key not in self.objects]
+            level = [x for key, x in new.items() if key not in self.objects and key not in closed]
             self.objects |= new
 
     def names(self, operation: str | None = None) -> set[str]:

@@ -15,7 +15,6 @@ from swiftgq.features.tiles import TileCoder
 from swiftgq.jit.classes import code_of, is_compiled, is_unchanged
 from swiftgq.jit.explain import explained
 from swiftgq.jit.instances import Instance, refuse_shared
-from swiftgq.jit.sharing import Reach
 from swiftgq.jit.signatures import entry
 from swiftgq.learners.agent import Agent
 from swiftgq.learners.policies import EpsilonGreedy, Softmax
@@ -143,9 +142,9 @@ class Assembly:
         ours = isinstance(self._task, GymnasiumTask), self._our_agent, self._tiles
         python = [part for part, x, own in zip(parts, found, ours, strict=True) if not (x or own)]
         while python and any(found):
-            reach = Reach(python.pop())
+            part = python.pop()
             for i, instance in enumerate(found):
-                if instance and instance.is_used_by(reach):
+                if instance and instance.is_used_by(part):
                     found[i] = None
                     python.append(parts[i])
         return found
@@ -153,7 +152,8 @@ class Assembly:
     def _rehearse(self) -> None:
         """In the Python loop a coder and a learner rehearse later, on their first real input."""
         task, coder, learner = self._task_instance, self._coder_instance, self._learner_instance
-        if task and not all(instance.rehearsed for instance in self._instances):
+        trusted = task and is_unchanged(task.object, TASK_METHODS)  # to return what it should
+        if task and not (trusted and all(instance.rehearsed for instance in self._instances)):
             observation = task.rehearse(rehearse_task)
             if self.compiled and (coder or learner):
                 given = (

@@ -24,7 +24,8 @@ LEARNER_METHODS = "action_values", "learn", "end_episode", "reset_traces"
 def rehearse_task(call: Call) -> Observation:
     rng = np.random.default_rng(0)
     observation = as_seen(call("start", rng))
-    call("advance", 0, rng)
+    if not isinstance(result := call("advance", 0, rng), tuple) or len(result) != 3:
+        raise TypeError(f"advance must return (observation, reward, terminated), not {result!r}")
     return observation
 
 
