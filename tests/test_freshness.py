@@ -62,11 +62,24 @@ def test_a_module_found_through_sys_path_is_refused_until_it_is_declared(project
 def test_what_a_study_imports_to_register_an_environment_counts(project):
     project.write("levels.py", ENVIRONMENT + REGISTER)
     project.write(SIMULATION, MAKE)
-    project.edit(DECLARATIONS, "from swiftgq.study", "import levels\nfrom swiftgq.study")
+    project.edit(
+        DECLARATIONS,
+        "from swiftgq.study",
+        "import levels\nN = levels.Level.level\nfrom swiftgq.study",
+    )
     project.run(FIGURE)
     assert project.scores(FIGURE) == [3]
     assert not reruns_after(project, DECLARATIONS, "Means of", "Averages of")
     assert reruns_after(project, "levels.py", "level = 3", "level = 4")
+
+
+def test_what_a_study_imports_only_for_its_effect_counts(project):
+    project.write("studies/toy/patch.py", "import myalgo\nmyalgo.GAIN = 7")
+    project.write(SIMULATION, "import myalgo\nrun = lambda seed: {'score': myalgo.GAIN}")
+    project.edit(DECLARATIONS, "from swiftgq.study", "from . import patch\nfrom swiftgq.study")
+    project.run(FIGURE)
+    assert project.scores(FIGURE) == [7]
+    assert reruns_after(project, "studies/toy/patch.py", "7", "8")
 
 
 def test_an_environment_registered_among_the_declarations_is_sent_to_the_simulation(project):

@@ -151,13 +151,14 @@ def is_study(module: str) -> bool:
 
 
 def imported_for_effect(package: str) -> list[str]:
-    """The modules that a package imports and never mentions again, as to register environments;
-    and Gymnasium, if it uses that or names an environment."""
+    """What a package's imports do for those who never name them: the modules that it never mentions
+    again, those that register something, and Gymnasium."""
     if not (file := locate(package)[0]):
         return []
     tree = ast.parse(source_bytes(file), file)
     mentioned = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    modules = OPTIONAL & closure(package)
+    imported = closure(package) - {package}
+    modules = {m for m in imported if m in OPTIONAL or "register(" in _read(m).code}
     for statement in _strip(tree):
         statement.names = [
             alias
