@@ -110,6 +110,12 @@ def test_an_entry_point_outside_the_working_folder_is_refused_until_it_is_import
 @pytest.mark.parametrize(
     ("file", "code", "remedy"),
     [
+        (SIMULATION, "exec(open('myalgo.py').read())", "'myalgo.py' to `data"),
+        (
+            "studies/toy/plots.py",
+            "import numpy; numpy.loadtxt('overlay.json', str)",
+            "json' to `data",
+        ),
         (SIMULATION, "__import__('myalgo')", "Add `import myalgo`"),
         (SIMULATION, "import importlib; importlib.import_module('psutil')", "Add `import psutil`"),
         (SIMULATION, "from swiftgq import CartPole; CartPole().action_space", "`import gymnasium`"),
@@ -125,6 +131,14 @@ def test_code_that_no_import_statement_names_is_refused(project, file, code, rem
     output = refusal(project)
     assert remedy in output
     assert "Traceback" not in output
+
+
+def test_a_job_may_read_what_it_wrote_and_what_is_in_a_hidden_folder(project):
+    project.write(".cache/kept.txt", "1")
+    reading = "Path('mine.txt').write_text('2'); open('mine.txt'); open('.cache/kept.txt')"
+    project.edit(SIMULATION, "    return", f"    {reading}\n    return")
+    project.run(FIGURE)
+    assert project.scores(FIGURE) == [10]
 
 
 def test_cells_from_outside_the_config_are_in_the_name_even_after_a_choice(project):

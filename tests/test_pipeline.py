@@ -87,7 +87,7 @@ def test_every_test_can_be_recomputed_from_the_published_runs(done, claim):
     for key, part in lines.groupby("sweep"):
         written = StringIO(part.loc[:, (part != "").any()].to_csv(index=False))
         arrays = dict.fromkeys(claim.arrays, lambda text: np.array(json.loads(text or "NaN")))
-        inputs[key] = pd.read_csv(written, float_precision="round_trip", converters=arrays)
+        inputs[key] = pd.read_csv(written, converters=arrays)
     given = json.loads((done.out / "provenance/claims.json").read_bytes())["settings"]
     offered = {"settings": claim.study.settings_in(check(given)), "seed": given["seed"]}
     again = pd.DataFrame(test.row() for test in claim.function.call(offered=offered, **inputs))

@@ -162,6 +162,7 @@ def test_other_settings_show_no_sentence_and_the_linked_settings_remake_the_file
     ((verdict,), _), first = claims.read(project.out), project.outputs()
     assert (verdict["verdict"], verdict["evidence"]) == ("reproduced", "The worst run: holds")
     assert "Every run scores" not in project.gallery()
+    assert "`swiftgq --cores all claims --config 'studies=[toy]'`" in project.gallery()
     remake = [*project.start(), "claims", "--configfile", "out/provenance/claims.json"]
     assert NOTHING in project.call([*remake, "--config", "output_dir=out"])
     assert project.outputs() == first

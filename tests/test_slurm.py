@@ -39,14 +39,14 @@ def test_slurm_runs_the_simulations_and_gives_the_local_bytes(tmp_path):
 def test_a_failed_job_is_retried_with_more(tmp_path):
     project = Toy(tmp_path)
     fail_once = """    import os
-    os.system("squeue -h -j $SLURM_JOB_ID -o '%m %l' >>requests")
-    assert len(Path("requests").read_text().splitlines()) > 1
+    os.system("squeue -h -j $SLURM_JOB_ID -o '%m %l' >>results/requests")
+    assert len(Path("results/requests").read_text().splitlines()) > 1
     return"""
     project.edit("studies/toy/shifted.py", "    return", fail_once)
     config = "output_dir=2027_01_04", "toy={runs: 1}"
     where = "--default-resources", "slurm_partition=all"
     project.call([SWIFTGQ, "toy_shifted", *SLURM, *where, "--config", *config])
-    requests = re.findall(r"(\d+)M (\d+):00", (tmp_path / "requests").read_text())
+    requests = re.findall(r"(\d+)M (\d+):00", (tmp_path / "results/requests").read_text())
     first, second = np.array(requests, int)  # megabytes and minutes
     assert list(second) == list(2 * first)
     assert (tmp_path / "2027_01_04/toy_shifted.png").exists()

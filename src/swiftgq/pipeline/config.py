@@ -3,12 +3,12 @@
 import json
 import keyword
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ValidationError, create_model, model_validator
+from pydantic import BeforeValidator, ValidationError, create_model, model_validator
 from pydantic_core import to_jsonable_python
 
 from swiftgq.pipeline import Refusal
@@ -63,23 +63,6 @@ def _font(value: object) -> object:
                 f"must be a font that matplotlib has, not {value!r}: {', '.join(names)}"
             )
     return value
-
-
-class _InOrder(set[Any]):
-    """A set whose order is the same in every process."""
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(sorted(super().__iter__()))
-
-
-def _with_sets_in_order(value: Any) -> Any:
-    if isinstance(value, BaseModel):
-        return value.model_copy(update={name: _with_sets_in_order(x) for name, x in value})
-    if type(value) in (list, tuple):
-        return type(value)(map(_with_sets_in_order, value))
-    if type(value) is dict:
-        return {key: _with_sets_in_order(item) for key, item in value.items()}
-    return _InOrder(value) if type(value) is set else value
 
 
 def _for_json(value: object) -> Any:
@@ -146,7 +129,7 @@ def _invalid(faults: list[str]) -> Refusal:
 def _parse(given: dict[str, Any], studies: Iterable[Study]) -> Config:
     """The typed config, or a Refusal with a line for each fault."""
     try:
-        return _with_sets_in_order(_model(*studies).model_validate(given))
+        return _model(*studies).model_validate(given)
     except ValidationError as error:
         raise _invalid(
             [

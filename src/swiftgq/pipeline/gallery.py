@@ -68,6 +68,8 @@ class Gallery:
     def _links(self, name: str) -> str:
         record = self.records[name]
         overlay = " --configfile config/quick.yaml" if record["settings"]["preview"] else ""
+        if studies := record["settings"].get("studies"):
+            overlay += f" --config 'studies=[{','.join(studies)}]'"
         links = {file.rpartition(".")[2]: file for file in record["files"]}
         if name == CLAIMS:
             links = {"csv": "claims.csv", "tests": "claim_tests.csv", "json": links["json"]}

@@ -1,6 +1,7 @@
 """How the workflow and its jobs load code, so that a result is named for the code that ran."""
 
 import os
+import re
 import sys
 import sysconfig
 from collections.abc import Iterable, Sequence
@@ -11,7 +12,7 @@ from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from swiftgq._support import identity
-from swiftgq.pipeline import Refusal
+from swiftgq.pipeline import RESULTS, Refusal
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Python itself, and our own code that only moves results about.
@@ -22,11 +23,15 @@ _MACHINERY = [
         for name in ("pipeline", "_support", "jit/cache.py", "jit/turns.py", "run/progress.py")
     ),
 ]
+# Hidden files and folders, caches of compiled code, and what describes an installed package.
+_NO_DATA = re.compile(r"\..*|__pycache__|.*\.(nbc|egg-info|dist-info)")
 _IMPORT_SYSTEM = ("importlib", "_frozen_importlib")
 _ENTRY_POINTS = "gymnasium.envs.registration"  # it imports an environment's module by name
 
 _skipped: set[str] = set()  # the studies whose `__init__.py` is not run
 _files: set[str] = set()  # those that have been loaded since the last check
+_read: set[str] = set()  # likewise, those that have been opened to be read
+_written: set[str] = set()
 _libraries: set[str] = set()  # likewise, the libraries that may be in no identity
 
 
@@ -91,10 +96,13 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
         _files.add(arguments[0].co_filename)
     elif event == "import" and arguments[1]:  # an extension module
         _files.add(arguments[1])
+    elif event == "open" and not isinstance(arguments[0], int):
+        only_read = arguments[2] & os.O_ACCMODE == os.O_RDONLY
+        (_read if only_read else _written).add(os.fsdecode(arguments[0]))
 
 
 def watch() -> None:
-    """Note every file of code that is loaded from now on, by whatever means."""
+    """Note every file that is run or opened from now on, by whatever means."""
     _libraries.clear()
     sys.addaudithook(_audit)
 
@@ -105,31 +113,53 @@ def _must_be_named(file: Path) -> bool:
     return file.is_relative_to(_PACKAGE) or not any(map(identity.holds_libraries, file.parents))
 
 
+def _is_data(file: Path) -> bool:
+    """Whether a file that was read is the user's: in the working folder, and no cache or module."""
+    if not (file.is_relative_to(Path.cwd()) and _must_be_named(file)):
+        return False
+    hidden = any(map(_NO_DATA.fullmatch, file.relative_to(Path.cwd()).parts))
+    ours = any(file.is_relative_to(p.resolve()) for p in (RESULTS, _PACKAGE, Path(sys.prefix)))
+    others = [*_written, *filter(None, (module for module, _ in [*identity.places.values()]))]
+    return not (hidden or ours or file in _resolved(others))
+
+
+def _resolved(files: Iterable[str]) -> set[Path]:
+    return {Path(file).resolve() for file in files if not file.startswith("<")}
+
+
 def _unnoticed(what: str, remedy: str) -> Refusal:
     return Refusal(f"This job loaded {what}, so a change to it would go unnoticed. {remedy}")
 
 
+def _remedy(file: Path, named: set[str], user: str) -> str:
+    declare = (
+        f"{os.path.relpath(file)!r} to `data=[...]`, where the study's __init__.py names {user}."
+    )
+    for name, module in [*sys.modules.items()]:
+        if name not in named and file in _resolved([vars(module).get("__file__") or ""]):
+            return f"Add `import {name}` to {_file_of(user)}. If that needs sys.path, add {declare}"
+    return f"Add {declare}"
+
+
+def _file_of(module: str) -> str:
+    return os.path.relpath(identity.locate(module)[0] or module)
+
+
 def require_named(modules: Iterable[str], data: Iterable[str], user: str) -> None:
-    """Stop if code was loaded that is neither imported by these modules nor among the data files.
+    """Stop if a file was used that is neither imported by these modules nor among the data files.
 
     `user` is the module whose function the job calls.
     """
-    if not (_files or _libraries):
+    if not (_files or _read or _libraries):
         return
-    files = {Path(file).resolve() for file in [*_files] if not file.startswith("<")}
-    libraries, named = set(_libraries), identity.closure(*modules)
-    _files.clear()
-    _libraries.clear()
-    where = os.path.relpath(identity.locate(user)[0] or user)
-    for library in sorted(libraries - named):
-        raise _unnoticed(
-            f"the library {library}, which it never imports", f"Add `import {library}` to {where}."
-        )
-    sources = [*filter(None, (identity.locate(name)[0] for name in named)), *data]
-    for file in filter(_must_be_named, sorted(files - {Path(s).resolve() for s in sources})):
-        shown = os.path.relpath(file)
-        remedy = f"Add {shown!r} to `data=[...]`, where the study's __init__.py names {user}."
-        for name, module in [*sys.modules.items()]:
-            if name not in named and Path(vars(module).get("__file__") or "").resolve() == file:
-                remedy = f"Add `import {name}` to {where}. If that needs sys.path, a{remedy[1:]}"
-        raise _unnoticed(f"{shown}, which no import statement leads to", remedy)
+    files = {*filter(_must_be_named, _resolved([*_files])), *filter(_is_data, _resolved([*_read]))}
+    named = identity.closure(*modules)
+    if libraries := _libraries - named:
+        remedy = f"Add `import {min(libraries)}` to {_file_of(user)}."
+        raise _unnoticed(f"the library {min(libraries)}, which it never imports", remedy)
+    files -= _resolved(data)
+    if files and (unnamed := files - _resolved(identity.locate(m)[0] or "" for m in named)):
+        what = f"{os.path.relpath(min(unnamed))}, which is neither imported nor declared"
+        raise _unnoticed(what, _remedy(min(unnamed), named, user))
+    for noted in _files, _read, _libraries:
+        noted.clear()

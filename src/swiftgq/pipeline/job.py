@@ -96,6 +96,8 @@ def _be_the_job(request: Request, channel: TextIO) -> NoReturn:
         _run(request, channel)
     except Refusal as refusal:
         print(refusal, file=sys.stderr)
+    except KeyboardInterrupt:
+        print("Interrupted: run the same command again.", file=sys.stderr)
     except BaseException:
         traceback.print_exc()
     finally:

@@ -5,9 +5,9 @@ from functools import cache, partial
 from pathlib import Path
 
 from swiftgq._support.identity import digest
-from swiftgq.pipeline import provenance, sweeps
+from swiftgq.pipeline import RESULTS, provenance, sweeps
 from swiftgq.pipeline.config import Config
-from swiftgq.pipeline.store import RESULTS, read_result
+from swiftgq.pipeline.store import read_result
 from swiftgq.study.declarations import Choice, Figure, Rows, Sweep, Table
 
 TYPESET = ("html", "md", "tex")

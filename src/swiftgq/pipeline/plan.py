@@ -14,7 +14,17 @@ from snakemake.exceptions import WorkflowError
 from snakemake.logging import logger
 
 from swiftgq._support.identity import digest
-from swiftgq.pipeline import Refusal, estimate, output, pages, provenance, publish, sweeps, workers
+from swiftgq.pipeline import (
+    RESULTS,
+    Refusal,
+    estimate,
+    output,
+    pages,
+    provenance,
+    publish,
+    sweeps,
+    workers,
+)
 from swiftgq.pipeline.catalogue import CLAIMS, COMMANDS, Catalogue, suggestion
 from swiftgq.pipeline.commands import default_config
 from swiftgq.pipeline.config import check, combine
@@ -22,7 +32,6 @@ from swiftgq.pipeline.imports import use_working_folder
 from swiftgq.pipeline.layout import Layout, Undecided
 from swiftgq.pipeline.progress import Progress
 from swiftgq.pipeline.store import (
-    RESULTS,
     Order,
     Simulation,
     Store,

@@ -20,7 +20,6 @@ from swiftgq.pipeline import Refusal
 if TYPE_CHECKING:
     from swiftgq.study import Cost
 
-RESULTS = Path("results")
 KIND = Kind("swiftgq result", 2)  # in format 1, each cell has one array
 
 Cells = dict[str, dict[str, Any]]  # the settings of each cell, by its key

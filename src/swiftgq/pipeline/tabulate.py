@@ -13,12 +13,12 @@ import pandas as pd
 
 from swiftgq._support.files import write_archive
 from swiftgq._support.text import no_formula
-from swiftgq.pipeline import Refusal, config, imports, provenance, runs
+from swiftgq.pipeline import RESULTS, Refusal, config, imports, provenance, runs
 from swiftgq.pipeline.batch import LABELS
 from swiftgq.pipeline.catalogue import Catalogue, imported_studies
 from swiftgq.pipeline.layout import Layout
 from swiftgq.pipeline.provenance import Provenance
-from swiftgq.pipeline.store import KIND, RESULTS, read_result
+from swiftgq.pipeline.store import KIND, read_result
 from swiftgq.study.declarations import Choice, ClaimTable, Figure, Function, Sweep, Table
 from swiftgq.study.fields import DIGITS
 
@@ -67,6 +67,11 @@ def _scalars(frame: pd.DataFrame, but: Iterable[str] = ()) -> pd.DataFrame:
     return frame.drop(columns=[name for name in _arrays_in(frame) if name not in but])
 
 
+def _widened(frame: pd.DataFrame) -> pd.DataFrame:
+    """Single precision would not be read back from a CSV file as the same number."""
+    return frame.astype(dict.fromkeys(frame.select_dtypes(["float16", "float32"]), float))
+
+
 def _labelled(frame: pd.DataFrame, key: str, source: Sweep | Table) -> pd.DataFrame:
     return frame.assign(sweep=key, tuning=isinstance(source, Sweep) and source.tuning)
 
@@ -111,7 +116,7 @@ def _compute(table: Table, layout: Layout) -> dict[str, object]:
     inputs = {key: frame_of(source) for key, source in table.inputs.items()}
     members: dict[str, object] = {}
     if isinstance(table, ClaimTable):  # it sees just what is published, so anyone can recompute it
-        inputs = {key: _scalars(frame, but=table.arrays) for key, frame in inputs.items()}
+        inputs = {key: _widened(_scalars(frame, but=table.arrays)) for key, frame in inputs.items()}
         members["runs"] = _compressed([_labelled(inputs[k], k, s) for k, s in table.inputs.items()])
         frame = _tests(table, layout, inputs)
     else:
