@@ -188,6 +188,10 @@ def _is_environment_id(node: ast.AST) -> bool:
 def _read(module: str) -> _Module:
     if not counts_by_code(module):
         return _Module("", libraries=_libraries(module.partition(".")[0]))
+    return _parse(module)
+
+
+def _parse(module: str) -> _Module:
     file, folders = locate(module)
     if file is None:  # a package without an __init__.py, or an optional import that is absent
         return _Module("")
@@ -216,6 +220,13 @@ def closure(*modules: str) -> set[str]:
             found.add(module)
             pending += _read(module).imports
     return found
+
+
+@cache
+def inert_modules() -> set[str]:
+    """Our modules that decide no number, with those of ours that they import."""
+    imported = {name for module in _INERT for name in _parse(module).imports}
+    return _INERT | closure(*(name for name in imported if name.startswith("swiftgq.")))
 
 
 version = cache(metadata.version)

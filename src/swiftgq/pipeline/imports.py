@@ -18,10 +18,8 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 # Python itself, and our own code that only moves results about.
 _MACHINERY = [
     Path(sysconfig.get_path("stdlib")).resolve(),
-    *(
-        _PACKAGE / name
-        for name in ("pipeline", "_support", "jit/cache.py", "jit/turns.py", "run/progress.py")
-    ),
+    _PACKAGE / "pipeline",
+    _PACKAGE / "_support",
 ]
 # Hidden files and folders, caches of compiled code, and what describes an installed package.
 _NO_DATA = re.compile(r"\..*|__pycache__|.*\.(nbc|egg-info|dist-info)")
@@ -153,7 +151,7 @@ def require_named(modules: Iterable[str], data: Iterable[str], user: str) -> Non
     if not (_files or _read or _libraries):
         return
     files = {*filter(_must_be_named, _resolved([*_files])), *filter(_is_data, _resolved([*_read]))}
-    named = identity.closure(*modules)
+    named = identity.closure(*modules) | identity.inert_modules()
     if libraries := _libraries - named:
         remedy = f"Add `import {min(libraries)}` to {_file_of(user)}."
         raise _unnoticed(f"the library {min(libraries)}, which it never imports", remedy)

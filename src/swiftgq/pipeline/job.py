@@ -48,6 +48,7 @@ def _prepare_module(name: str) -> None:
 def _prepare(request: Request) -> None:
     identity.places.update(request["places"])
     with suppress(Exception):  # the job will meet the same fault, and say so in its log
+        identity.inert_modules()
         for name in request["modules"]:
             identity.code_identity(name)
         for name in sorted(identity.closure(*request["modules"])):
