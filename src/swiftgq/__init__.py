@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from swiftgq.run.train import evaluate, learning_curve, train
     from swiftgq.run.trainer import Trainer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 HOMES = {
     "Acrobot": "swiftgq.environments.acrobot",
     "CartPole": "swiftgq.environments.cart_pole",
