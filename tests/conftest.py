@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import settings
 
@@ -18,3 +20,11 @@ def _drawn_toy(tmp_path_factory):
 def toy(_drawn_toy, tmp_path):
     """A user's folder in which toy_scores has been made."""
     return Toy(tmp_path / "toy", _drawn_toy.folder)
+
+
+@pytest.fixture
+def ctrl_c():
+    """SIGINT raises KeyboardInterrupt, even in a background job, which starts by ignoring it."""
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, usual)
