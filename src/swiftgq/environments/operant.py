@@ -15,7 +15,7 @@ from swiftgq.environments.task import Task
 from swiftgq.features.vector import Features
 from swiftgq.jit import inline, kernel
 from swiftgq.jit.classes import compiled
-from swiftgq.jit.simd.lanes import WIDTH, Lanes, count, lane, running_sum, to_float, to_int
+from swiftgq.jit.simd.lanes import WIDTH, Lanes, lane, running_sum, to_float, to_int
 from swiftgq.jit.simd.maths import log
 from swiftgq.jit.simd.memory import aligned_zeros, load, store
 
@@ -138,7 +138,8 @@ def _show_next(signals: _Signals, action: int, rng: np.random.Generator) -> tupl
         for i in range(0, _DRAWS, WIDTH):
             offsets = running_sum(load(gaps, i, WIDTH))
             store(active, n_active, offsets + last)
-            n_active += count(offsets + last < n_features)
-            last += lane(offsets, WIDTH - 1)
+            n_active, last = n_active + WIDTH, last + lane(offsets, WIDTH - 1)
+    while n_active and active[n_active - 1] >= n_features:
+        n_active -= 1
     s.density = min(max(s.density + DENSITY_STEP * rng.standard_normal(), MIN_DENSITY), MAX_DENSITY)
     return n_active, reward

@@ -136,17 +136,16 @@ def _take_dense_integers(vector: Vector, dense: np.ndarray, flat: bool) -> int:
 def _take_sparse(vector: Vector, given: np.ndarray, weights: np.ndarray | None, bare: bool) -> int:
     indices, values, slots = vector
     count, n = len(given), len(slots)
-    wrong = above_one = unordered = np.int32(0)
+    # Whole numbers joined by | are negative if any is. That vectorises better than comparisons.
+    bits = room = gaps = 0
     previous = np.int64(-1)
     for j in range(count):
-        index = given[j]
-        wrong = np.int32(wrong | (index < 0) | (index >= n) | (index % 1 != 0))
-        above_one = np.int32(above_one | (index > 1))
-        unordered = np.int32(unordered | (np.int64(index) <= previous))
-        previous = np.int64(index)
-    if wrong or (bare and count >= FEWEST_FLAGS and not above_one):
+        whole = np.int64(given[j]) if given[j] % 1 == 0 and abs(given[j]) < 2**62 else -1
+        bits, room, gaps = bits | whole, room | (n - 1 - whole), gaps | (whole - previous - 1)
+        previous = whole
+    if (bits | room) < 0 or (bare and count >= FEWEST_FLAGS and bits <= 1):
         return DECLINED
-    if unordered:  # so an index may repeat: sum its values
+    if gaps < 0:  # so an index may repeat: sum its values
         count = 0
         for j in range(len(given)):
             index = np.uint32(given[j])

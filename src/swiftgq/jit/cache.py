@@ -5,6 +5,7 @@ one checksummed file, named for all that its code depends on and written atomica
 wrong with it only means compiling again.
 """
 
+import gc
 import hashlib
 import inspect
 import itertools
@@ -105,6 +106,9 @@ class DiskCache(caching.NullCache):
         with global_compiler_lock, ExitStack() as turn:
             self._turns.append(turn)
             turn.callback(self._turns.pop)
+            if gc.isenabled():  # it would take a tenth of the time, and find little
+                gc.disable()
+                turn.callback(gc.enable)
             return self._compile(signature)
 
     def _path(self, signature: Any, codegen: Any) -> Path:

@@ -74,9 +74,9 @@ class _OnSwiftKernel(Learner):
     @property
     def step_sizes(self) -> np.ndarray:
         """A read-only snapshot, in the shape of `weights`."""
-        out = np.empty((n_cells(self.n_features), self.n_actions), np.float32)
+        out = np.empty((self.n_actions, n_cells(self.n_features)), np.float32)
         _read_step_sizes(self.state.memory, out.reshape(-1))
-        return self._snapshot(out[cells(self.n_features)].T.reshape(self._shape))
+        return self._snapshot(out[:, cells(self.n_features)].reshape(self._shape))
 
     @property
     def bounded_steps(self) -> int:

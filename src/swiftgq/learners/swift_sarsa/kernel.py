@@ -87,7 +87,7 @@ _B, _V_DELTA, _TAU = range(3)
 class Memory(NamedTuple):
     scalars: np.ndarray
     weights: Weights
-    pairs: np.ndarray  # a Pair for each action and feature, and then a batch of spare ones
+    pairs: np.ndarray  # a Pair for each action and cell, and then a batch of spare ones
     live: np.ndarray  # the places of the pairs whose traces are not zero
     ledger: Ledger
     work: Work
@@ -121,7 +121,8 @@ def new_swift_state(
 ) -> SwiftState:
     """`rates` are fields of the scalars. The ledger has room for at least `steps`."""
     scalars = np.zeros(1, SCALARS)
-    for name, value in (rates | {"n_features": n_features, "n_actions": n_actions}).items():
+    sizes = {"n_features": n_features, "n_cells": n_cells(n_features), "n_actions": n_actions}
+    for name, value in (rates | sizes).items():
         scalars[name] = value
     scalars["oldest_row"] = FIRST_ROW
 
@@ -356,9 +357,9 @@ def _start_step(memory: Memory, reward: float, gamma: float, value: float) -> fl
 @inline
 def _take(memory: Memory, count: int, action: int) -> None:
     """Put in the slots the action's pairs with the features whose values were just read."""
-    n_actions = memory.scalars[0].n_actions
+    first = action * memory.scalars[0].n_cells
     for slot in range(0, count, WIDTH):
-        pairs = load(memory.weights.cells, slot, WIDTH) * n_actions + action
+        pairs = load(memory.weights.cells, slot, WIDTH) + first
         store(memory.work.places, slot, pairs * PAIR_SIZE)
     hold(memory.weights, count, action)
 
@@ -433,7 +434,7 @@ def _end_episode(memory: Memory, reward: float) -> float:
 
 @inline
 def read_step_sizes(memory: Memory, out: np.ndarray) -> None:
-    """Write every pair's present step size, by cell and action, by visiting a copy of it."""
+    """Write every pair's present step size, by action and cell, by visiting a copy of it."""
     copies = memory.pairs[_spare(memory, 0) :]
     for first in range(0, len(out), BATCH):
         end, originals = min(BATCH, len(out) - first), memory.pairs[first * PAIR_SIZE :]

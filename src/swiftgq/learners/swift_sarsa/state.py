@@ -78,6 +78,7 @@ NEVER_ACTIVE, AT_REST, FIRST_ROW = 0, ROW_SIZE, 2 * ROW_SIZE
 SCALARS = np.dtype(
     [
         ("n_features", "i8"),
+        ("n_cells", "i8"),
         ("n_actions", "i8"),
         ("lambda_", "f8"),
         ("initial_step_size", "f8"),  # α_init; 0 until the first features decide it

@@ -44,7 +44,8 @@ _LONGEST = 100_000  # steps; entering them takes time that grows with the square
 
 def _records(pairs: np.ndarray, n_actions: int, n_features: int) -> np.ndarray:
     """A view by field, action and cell."""
-    return pairs[: n_cells(n_features) * n_actions * PAIR_SIZE].reshape(-1, n_actions, PAIR_SIZE).T
+    records = pairs[: n_actions * n_cells(n_features) * PAIR_SIZE]
+    return records.reshape(n_actions, -1, PAIR_SIZE).transpose(2, 0, 1)
 
 
 def arrays_of(memory: Memory) -> Arrays:
@@ -126,7 +127,7 @@ def restored(n_features: int, n_actions: int, rates: dict[str, Any], arrays: Arr
     fields = *(symbols[name] for name in SYMBOLS), stamps.astype(np.int32).view(np.float32)
     records.T[order] = np.stack(fields).T
     by_cell(weights.numbers, n_actions).T[order] = np.stack([symbols["W"], symbols["Z"]]).T
-    live = np.flatnonzero(records[STAMP].view(np.int32).T >= FIRST_ROW)
+    live = np.flatnonzero(records[STAMP].view(np.int32) >= FIRST_ROW)
     memory.live[: len(live)], memory.scalars["n_live"] = live * PAIR_SIZE, len(live)
     weights.scalars[["gain", "scale", "n_traced"]] = (
         scalars["gain"],

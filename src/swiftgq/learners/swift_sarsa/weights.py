@@ -12,9 +12,10 @@ values have been read, so they wait until then, and are added together with the 
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
 
 from swiftgq.features.vector import Features, value_at
-from swiftgq.jit import inline, linked
+from swiftgq.jit import by_type, inline, linked
 from swiftgq.jit.simd.lanes import (
     BLOCK,
     WIDTH,
@@ -106,6 +107,14 @@ def locate(weights: Weights, indices: Any) -> None:
         store(weights.places, first, cells * stride)
 
 
+@by_type
+def _from(places: Any, values: Any, first: Any) -> Any:
+    """Both from `first` on, as `Features`."""
+    if isinstance(values, types.NoneType):
+        return lambda places, values, first: Features(places[first:], None)
+    return lambda places, values, first: Features(places[first:], values[first:])
+
+
 @inline
 def _plus_term(sums: Lanes, group: np.ndarray, places: np.ndarray, values: Any, j: int) -> Lanes:
     return fma(load(group, load_int(places, j), _LANES), value_at(values, np.uint64(j)), sums)
@@ -120,18 +129,19 @@ def action_values(weights: Weights, features: Features, out: np.ndarray) -> None
     for start in range(0, width, _LANES):
         store(sums, start, zeros(_LANES))
     for first in range(0, n, BLOCK):
+        places, phi = _from(weights.places, values, first)
         for start in range(0, width, _LANES):
             group, even, odd = weights.numbers[start:], zeros(_LANES), zeros(_LANES)
             if start % _LINE == 0 and first + LOOKAHEAD < n:
                 for j in range(0, BLOCK, WIDTH):
-                    prefetch_all(group, Listed(weights.places, first + j + LOOKAHEAD))
+                    prefetch_all(group, Listed(places, j + LOOKAHEAD))
             if first + BLOCK <= n:
                 for j in range(0, BLOCK, 2):
-                    even = _plus_term(even, group, weights.places, values, first + j)
-                    odd = _plus_term(odd, group, weights.places, values, first + j + 1)
+                    even = _plus_term(even, group, places, phi, j)
+                    odd = _plus_term(odd, group, places, phi, j + 1)
             else:
-                for j in range(first, n):
-                    even = _plus_term(even, group, weights.places, values, j)
+                for j in range(n - first):
+                    even = _plus_term(even, group, places, phi, j)
             both = (even + odd) * factors  # combined this soon, W and gain·Z cancel few digits
             store(sums, start, load(sums, start, _LANES) + (both + neighbours(both)))
     for action in range(len(out)):
