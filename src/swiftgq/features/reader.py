@@ -137,10 +137,11 @@ def _take_sparse(vector: Vector, given: np.ndarray, weights: np.ndarray | None, 
     indices, values, slots = vector
     count, n = len(given), len(slots)
     # Whole numbers joined by | are negative if any is. That vectorises better than comparisons.
-    bits = room = gaps = 0
+    bits = room = gaps = np.int64(0)
     previous = np.int64(-1)
     for j in range(count):
-        whole = np.int64(given[j]) if given[j] % 1 == 0 and abs(given[j]) < 2**62 else -1
+        usable = given[j] % 1 == 0 and abs(given[j]) < 2**62
+        whole = np.int64(given[j]) if usable else np.int64(-1)
         bits, room, gaps = bits | whole, room | (n - 1 - whole), gaps | (whole - previous - 1)
         previous = whole
     if (bits | room) < 0 or (bare and count >= FEWEST_FLAGS and bits <= 1):

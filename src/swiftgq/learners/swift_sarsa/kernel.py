@@ -28,9 +28,9 @@ from swiftgq.jit.simd.records import (
     store_columns,
 )
 from swiftgq.jit.simd.selection import lowest_bit
-from swiftgq.learners.feature_size import measure
 from swiftgq.learners.interface import Step
 from swiftgq.learners.swift_sarsa.defaults import FIRST_RATE, fit_to_features, meta_factor
+from swiftgq.learners.swift_sarsa.feature_size import measure
 from swiftgq.learners.swift_sarsa.ledger import (
     Limits,
     first_row_at,
@@ -170,18 +170,6 @@ def _second_loop(pair: Any, totals: Any, resets: np.float32) -> Traced:
 
 
 @inline
-def _decayed(
-    pair: Any, totals: Any, binary: bool, decay: float, log_decay: float, least: float
-) -> Lanes:
-    """The step size after the second loop, which multiplies it by ε^φ² if the bound binds."""
-    power = totals.bounded * pair.phi * pair.phi
-    factor = where(power == 1, decay, 1)
-    if not binary:  # exp is slow
-        factor = where(power == 1, decay, max(exp(power * log_decay), least))
-    return max(pair.alpha * factor, SMALLEST)
-
-
-@inline
 def _first_loops(then: Traced, v_delta: Lanes, since: Sums, error: float) -> tuple[Lanes, ...]:
     """h, h_old and δ^w after the steps since, of which the latest had this TD error."""
     correction, latest, only_one = then.z_delta * v_delta, since.decay * error, since.steps == 1
@@ -228,6 +216,20 @@ def _chunk_at(work: Work, i: int) -> tuple[Any, Sums, Totals]:
     return load_columns(Pair, work.before, i), Sums(*row[:TOTALS]), Totals(*row[TOTALS:])
 
 
+@inline
+def _shrink(
+    work: Work, vectors: range, binary: bool, decay: float, log: float, least: float
+) -> None:
+    """The second loop multiplies a step size by ε^φ² if the bound binds."""
+    for i in vectors:
+        pair, _, totals = _chunk_at(work, i)
+        power = totals.bounded * pair.phi * pair.phi
+        factor = where(power == 1, decay, 1)
+        if not binary:
+            factor = where(power == 1, decay, max(exp(power * log), least))
+        store(work.before[ALPHA], i, max(pair.alpha * factor, SMALLEST))
+
+
 @linked
 def _visit(memory: Memory, end: int, new_time: int, unscaled: np.ndarray) -> tuple[float, ...]:
     """Bring the pairs in the slots before `end` up to date, and stamp them with `new_time`.
@@ -267,11 +269,10 @@ def _visit(memory: Memory, end: int, new_time: int, unscaled: np.ndarray) -> tup
             _add(work.sums, _V_DELTA, i, delta_w, phi)
             bounded += totals.bounded
             not_binary += abs(fma(pair.phi, pair.phi, -pair.phi))
-        if count(bounded != 0):
-            binary = count(not_binary != 0) == 0
-            for i in vectors:
-                pair, _, totals = _chunk_at(work, i)
-                store(work.before[ALPHA], i, _decayed(pair, totals, binary, *shrinking))
+        if count(bounded != 0) and count(not_binary != 0):
+            _shrink(work, vectors, False, *shrinking)
+        elif count(bounded != 0):  # compiled apart, without its exp
+            _shrink(work, vectors, True, *shrinking)
         to_replay = newly_live = 0
         for i in vectors:
             pair, since, _ = _chunk_at(work, i)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from swiftgq.jit import inline
-from swiftgq.learners.feature_size import SIZE_FIELDS
+from swiftgq.learners.swift_sarsa.feature_size import SIZE_FIELDS
 
 EPOCH = 8192  # the most steps between two sweeps
 BATCH = 512  # pairs visited at a time outside a step

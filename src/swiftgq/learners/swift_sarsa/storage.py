@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from swiftgq.jit import kernel
-from swiftgq.learners.feature_size import SIZE_FIELDS
 from swiftgq.learners.learner import Arrays, copies, require, stored
 from swiftgq.learners.swift_sarsa.defaults import fit_to_features
+from swiftgq.learners.swift_sarsa.feature_size import SIZE_FIELDS
 from swiftgq.learners.swift_sarsa.kernel import Memory, SwiftState, new_swift_state
 from swiftgq.learners.swift_sarsa.ledger import first_row_at, open_rows, record_step
 from swiftgq.learners.swift_sarsa.state import (
