@@ -401,14 +401,15 @@ def test_a_coder_or_a_wrapper_that_is_put_in_between_parts_counts():
     assert calls[1].tolist() == coder(np.zeros(2)).tolist() != calls[0].tolist()
 
 
-def test_python_code_sees_a_marked_object_as_it_is_now():
+@pytest.mark.parametrize("run", [train, evaluate])
+def test_python_code_sees_a_marked_object_as_it_is_now(run):
     task, pairs = FastCorridor(), []
 
     def coder(place):
         pairs.append((place, task.place))
         return [place]
 
-    train(Sarsa(6, 3), task, coder, steps=50, seed=0)
+    run(Sarsa(6, 3), task, coder, steps=50, seed=0)
     assert len(set(pairs)) > 1
     assert all(seen == real for seen, real in pairs)
 

@@ -3,6 +3,7 @@
 import builtins
 import dis
 import random
+from copy import deepcopy
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -53,6 +54,8 @@ def for_numba(function: FunctionType, helpers: dict[Any, Any]) -> Any:
     modules: dict[ModuleType, ModuleType] = {}
 
     def seen(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return deepcopy(value)  # as it was when its fingerprint was taken
         if not is_users(value):
             return value
         if not isinstance(value, ModuleType):

@@ -11,6 +11,7 @@ import numpy as np
 from swiftgq._support.checks import flag, number, whole
 from swiftgq._support.errors import DivergenceError
 from swiftgq.environments.task import Task
+from swiftgq.jit.sharing import Reach
 from swiftgq.learners.policies import Schedule
 from swiftgq.run.assembly import Coder
 from swiftgq.run.control import ENDLESS
@@ -103,7 +104,9 @@ def evaluate(
     `exploration_rate` or a `temperature`."""
     if options.get("temperature") is None and options.get("exploration_rate") is None:
         options["exploration_rate"] = 0
-    own = deepcopy(env) if isinstance(env, Task) else env  # a Trainer may be in mid-episode on it
+    # A Trainer may be in mid-episode on a task. But a coder that holds the task cannot see a copy.
+    held = any(id(env) in Reach(part, {id(env)}).objects for part in (agent, features))
+    own = deepcopy(env) if isinstance(env, Task) and not held else env
     evaluator = _Evaluator(agent, own, features, **options)
     with _whole_run(evaluator, env):
         return evaluator.run(steps=steps, episodes=episodes).table()
