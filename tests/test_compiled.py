@@ -336,6 +336,17 @@ def test_an_update_in_place_broadcasts():
     assert (called(add, w=np.zeros((3, 2))) == 2).all()
 
 
+def test_an_update_in_place_may_overlap_an_array_that_began_as_none():
+    def method(self, x):
+        if self.w is None:
+            self.w = np.ones(4)
+        self.w[1:] += self.w[:-1]
+        self.w *= x[0]
+        return self.w
+
+    assert called(method, w=None).tolist() == [1, 3, 4, 4]
+
+
 def test_a_helper_in_a_closure_may_set_attributes():
     def bump(self):
         self.n += 1

@@ -1,14 +1,17 @@
-"""Refusing what numba would get wrong in a user's code without a word."""
+"""Mending or refusing what numba would get wrong in a user's code without a word."""
 
 import operator
+from functools import partial
 from typing import Any
 
 from numba import types
 from numba.core import cgutils, errors, ir
 from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.imputils import impl_ret_borrowed
 from numba.core.typed_passes import NopythonTypeInference
 from numba.core.untyped_passes import InlineInlinables
 from numba.extending import intrinsic
+from numba.np import arrayobj
 
 from swiftgq.jit.compiler import FragmentCompiler
 
@@ -28,24 +31,49 @@ def _loses(given: Any, field: Any) -> bool:
 
 
 @intrinsic
-def _check_update(typing: Any, target: Any, value: Any) -> Any:
-    """In `target += value` numba would read beyond the end of an array that is too short."""
-    kinds = _present(target), _present(value)
+def _operand(typing: Any, value: Any) -> Any:
+    """numba cannot update an array in place if it may once have been None."""
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        if not all(isinstance(kind, types.Array) for kind in kinds):
-            return
-        shapes = []
-        for arg, given, kind in zip(args, signature.args, kinds, strict=True):
-            array = context.make_helper(builder, kind, context.cast(builder, arg, given, kind))
-            shapes.append(cgutils.unpack_tuple(builder, array.shape)[::-1])
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        result = context.cast(builder, args[0], value, _present(value))
+        context.nrt.incref(builder, _present(value), result)
+        return result
+
+    return _present(value)(value), build
+
+
+@intrinsic
+def _update(typing: Any, target: Any, value: Any) -> Any:
+    """The right side of `target += value`. numba would read beyond the end of an array that is too
+    short, and would read what it has just written from one that overlaps the target."""
+    if not (isinstance(target, types.Array) and isinstance(value, types.Array)):
+        return value(target, value), lambda context, builder, _, args: impl_ret_borrowed(
+            context, builder, value, args[1]
+        )
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        shapes, extents = [], []
+        for kind, arg in zip(signature.args, args, strict=True):
+            x = context.make_array(kind)(context, builder, arg)
+            shape, strides = (cgutils.unpack_tuple(builder, part) for part in (x.shape, x.strides))
+            shapes.append(shape[::-1])
+            extents += arrayobj.get_array_memory_extents(
+                context, builder, kind, x, shape, strides, x.data
+            )
         for room, size in zip(*shapes, strict=False):
             differs = (builder.icmp_signed("!=", size, fitting) for fitting in (room, size.type(1)))
             with cgutils.if_unlikely(builder, builder.and_(*differs)):
                 message = "an array is updated in place by another whose shape does not fit"
                 context.call_conv.return_user_exc(builder, ValueError, (message,))
+        overlaps = arrayobj.extents_may_overlap(context, builder, *extents)
+        apart = signature.return_type(value, types.boolean)
+        return context.compile_internal(builder, _copy_if, apart, (args[1], overlaps))
 
-    return types.void(target, value), build
+    return value.copy(layout="C" if value.layout == "C" else "A")(target, value), build
+
+
+def _copy_if(array: Any, needed: bool) -> Any:
+    return array.copy() if needed else array
 
 
 @intrinsic
@@ -61,6 +89,17 @@ def _check_power(typing: Any, base: Any, exponent: Any) -> Any:
     return types.void(base, exponent), build
 
 
+def _call_before(step: Any, block: Any, function: Any, *arguments: Any) -> Any:
+    """Insert a call, and return the variable of its result."""
+    loc, place = step.loc, next(i for i, other in enumerate(block.body) if other is step)
+    callee, result = (block.scope.make_temp(loc) for _ in range(2))
+    block.body[place:place] = (
+        ir.Assign(ir.Global("check", function, loc), callee, loc),
+        ir.Assign(ir.Expr.call(callee, list(arguments), (), loc), result, loc),
+    )
+    return result
+
+
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _AddChecks(FunctionPass):
     _name = "swiftgq_add_checks"
@@ -71,20 +110,12 @@ class _AddChecks(FunctionPass):
     def run_pass(self, state: Any) -> bool:
         for block in state.func_ir.blocks.values():
             for step in list(block.find_insts(ir.Assign)):
-                operation, loc = getattr(step.value, "op", None), step.loc
-                if operation == "inplace_binop":
-                    check = _check_update
-                elif operation == "binop" and step.value.fn is operator.pow:
-                    check = _check_power
-                else:
-                    continue
-                function, nothing = (block.scope.make_temp(loc) for _ in range(2))
-                call = ir.Expr.call(function, [step.value.lhs, step.value.rhs], (), loc)
-                place = next(i for i, other in enumerate(block.body) if other is step)
-                block.body[place:place] = (
-                    ir.Assign(ir.Global("check", check, loc), function, loc),
-                    ir.Assign(call, nothing, loc),
-                )
+                x, call = step.value, partial(_call_before, step, block)
+                if getattr(x, "op", None) == "inplace_binop":
+                    x.lhs = call(_operand, x.lhs)
+                    x.rhs = call(_update, x.lhs, call(_operand, x.rhs))
+                elif getattr(x, "op", None) == "binop" and x.fn is operator.pow:
+                    call(_check_power, x.lhs, x.rhs)
         return True
 
 
