@@ -1,4 +1,4 @@
-"""How well the learners do with no setting given. Nothing here is timed."""
+"""How well the learners do with no step size given. Nothing here is timed."""
 
 from functools import partial
 
@@ -12,41 +12,50 @@ from swiftgq import (
     CartPole,
     GQControl,
     MountainCar,
+    OperantConditioning,
     Sarsa,
     SwiftSarsa,
     TrueOnlineSarsa,
-    train,
+    learning_curve,
 )
 
-STEPS, SEEDS = 50_000, 3
-TASKS = {
-    "Mountain Car": MountainCar,
-    "CartPole": CartPole,
-    "Acrobot": Acrobot,
-    "Taxi*": partial(gymnasium.make, "Taxi-v4"),
-    "FrozenLake*": partial(gymnasium.make, "FrozenLake-v1"),
-    "MinAtar Breakout*": partial(BaseEnv, "breakout"),
-    "MinAtar Space Invaders*": partial(BaseEnv, "space_invaders"),
+STEPS, SEEDS = 50_000, range(4001, 4004)
+TASKS = {  # how to make each, and the learner's settings on it
+    "Mountain Car": (MountainCar, {}),
+    "CartPole": (CartPole, {}),
+    "CartPole, λ=0.99": (CartPole, {"lambda_": 0.99}),
+    "CartPole, γ=1": (CartPole, {"gamma": 1}),
+    "Acrobot": (Acrobot, {}),
+    "Operant, 5,000 features": (partial(OperantConditioning, 5000), {}),
+    "Taxi, masked*": (partial(gymnasium.make, "Taxi-v4"), {}),
+    "FrozenLake*": (partial(gymnasium.make, "FrozenLake-v1"), {}),
+    "MinAtar Asterix*": (partial(BaseEnv, "asterix"), {}),
+    "MinAtar Breakout*": (partial(BaseEnv, "breakout"), {}),
+    "MinAtar Space Invaders*": (partial(BaseEnv, "space_invaders"), {}),
 }
-LEARNERS = {kind.__name__: kind for kind in (SwiftSarsa, TrueOnlineSarsa, Sarsa, GQControl)}
-LEARNERS["SwiftSarsa as in 0.1"] = partial(SwiftSarsa, initial_step_size=1e-7, max_step_size=0.1)
+LEARNERS = SwiftSarsa, TrueOnlineSarsa, Sarsa, GQControl
 
 
-def _late_return(env, kind, seed, **options):
+def _late_score(env, kind, seed, **options):
     if isinstance(env, gymnasium.Env):
         coder, sizes = None, (gymnasium.spaces.flatdim(env.observation_space), env.action_space.n)
+    elif isinstance(env, OperantConditioning):
+        coder, sizes = None, (env.n_features, env.n_actions)
     else:
         coder = env.tile_coder()
         sizes = coder.n_features, env.n_actions
-    episodes = train(kind(*sizes), env, coder, steps=STEPS, seed=seed, progress=False, **options)
-    return episodes.loc[episodes["step"] > 0.75 * STEPS, "return"].mean()
+    curve = learning_curve(
+        kind(*sizes), env, coder, steps=STEPS, seed=seed, progress=False, **options
+    )
+    return curve["final_score"]
 
 
 def defaults():
     rows = []
-    for task, make in TASKS.items():
-        row = {"Task": task, "Random": _late_return(make(), Sarsa, 0, exploration_rate=1)}
-        for name, kind in LEARNERS.items():
-            row[name] = np.mean([_late_return(make(), kind, seed) for seed in range(SEEDS)])
+    for task, (make, settings) in TASKS.items():
+        row = {"Task": task, "Random": _late_score(make(), Sarsa, SEEDS[0], exploration_rate=1)}
+        for kind in LEARNERS:
+            scores = [_late_score(make(), partial(kind, **settings), seed) for seed in SEEDS]
+            row[kind.__name__] = np.mean(scores)
         rows.append(row)
-    show(f"Mean return in the last quarter of {STEPS:,} steps; * not used to choose them", rows)
+    show(f"Mean score in the last quarter of {STEPS:,} steps; * not used to choose them", rows)
