@@ -17,7 +17,7 @@ from swiftgq._support.text import markdown
 
 ROOT = Path(__file__).parents[1]
 FIRST, LATEST = "e4d4356", "165b23b"  # swiftgq 0.1.0 and 0.2.0
-AVX2 = ("NUMBA_CPU_NAME", "znver3"), ("NUMBA_CPU_FEATURES", "")  # what most laptops run
+AVX2 = ("NUMBA_CPU_NAME", "znver3"), ("NUMBA_CPU_FEATURES", "+avx2,+fma")  # what most laptops run
 CUTOFF = 1e-5  # below this the authors' packages drop a trace
 
 

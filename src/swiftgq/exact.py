@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from swiftgq._support.checks import number, whole
+from swiftgq._support.checks import number, whole_number
 from swiftgq.environments.finite import FiniteMDP
 from swiftgq.environments.transitions import Operators, Process, Transitions
 from swiftgq.jit import kernel
@@ -168,7 +168,7 @@ class Objective:
         start = _rows(initial_weights, p)
         if start.ndim != 1:
             raise ValueError(f"initial_weights must be {p} numbers, not of shape {start.shape}")
-        rates = np.empty((whole("steps", steps, 0, MAX_PATH // p), 2))
+        rates = np.empty((whole_number("steps", steps, 0, MAX_PATH // p), 2))
         for column, name, given in zip(rates.T, ("alpha", "beta"), (alpha, beta), strict=True):
             rate = np.asarray(given, np.float64)
             if rate.shape not in ((), column.shape) or not ((rate >= 0) & (rate < np.inf)).all():

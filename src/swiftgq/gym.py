@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from swiftgq._support.checks import whole
+from swiftgq._support.checks import whole_number
 from swiftgq.environments.acrobot import Acrobot
 from swiftgq.environments.cart_pole import CartPole
 from swiftgq.environments.mountain_car import MountainCar
@@ -33,7 +33,7 @@ class TaskEnv(gymnasium.Env):
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if not self._started:
             raise gymnasium.error.ResetNeeded("call reset before step")
-        action = whole("action", action, 0, self.task.n_actions - 1)
+        action = whole_number("action", action, 0, self.task.n_actions - 1)
         observation, reward, terminated = self.task.advance(action, self.np_random)
         shown, info = self._shown(observation)
         return shown, float(reward), bool(terminated), False, info

@@ -29,7 +29,7 @@ def number(
     return result
 
 
-def whole(name: str, value: Any, low: int, high: int) -> int:
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
     if isinstance(value, int | np.integer) and low <= value <= high:
         return int(value)
     result = number(name, value)

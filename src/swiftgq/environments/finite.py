@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from swiftgq._support.checks import whole
+from swiftgq._support.checks import whole_number
 from swiftgq.environments.transitions import Operators, Transitions
 from swiftgq.jit import kernel
 
@@ -167,7 +167,7 @@ class FiniteMDP:
 
     def sample(self, steps: int, rng: np.random.Generator) -> Transitions:
         """Follow the behaviour policy from the start, over as many episodes as it takes."""
-        steps = whole("steps", steps, 0, MAX_SAMPLE // self.features.shape[-1])
+        steps = whole_number("steps", steps, 0, MAX_SAMPLE // self.features.shape[-1])
         end, n_actions = self.target.size, self.target.shape[1]
         visited = np.empty(2 * steps + 2, np.int64)  # an episode's end takes an entry of its own
         thresholds = self._chain(self.behaviour).cumsum(1)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from swiftgq._support.checks import whole
+from swiftgq._support.checks import whole_number
 from swiftgq.environments.task import Task
 from swiftgq.features.vector import Features
 from swiftgq.jit import inline, kernel
@@ -56,12 +56,12 @@ class OperantConditioning(Task):
     best_reward = 2 / sum(INTERVALS)  # what the best policy earns a step
 
     def __init__(self, n_features: int = 60_000, n_cues: int = 2, n_action_bits: int = 2) -> None:
-        n_action_bits = whole("n_action_bits", n_action_bits, 1, 30)
-        n_features = whole("n_features", n_features, n_action_bits + 1, 2**30)
+        n_action_bits = whole_number("n_action_bits", n_action_bits, 1, 30)
+        n_features = whole_number("n_features", n_features, n_action_bits + 1, 2**30)
         self.n_actions = 2**n_action_bits
         scalars = np.zeros(1, _SCALARS)
         scalars["n_features"] = n_features
-        scalars["n_cues"] = whole("n_cues", n_cues, 1, n_action_bits)
+        scalars["n_cues"] = whole_number("n_cues", n_cues, 1, n_action_bits)
         active = aligned_zeros((n_features + 2 * _DRAWS,), np.int32)
         self._signals = _Signals(scalars, aligned_zeros((4 * _DRAWS,), np.int32), active)
 

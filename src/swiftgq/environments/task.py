@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from swiftgq._support.checks import whole
+from swiftgq._support.checks import whole_number
 from swiftgq.features.tiles import TileCoder
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Task:
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if self._steps is None or self._rng is None:
             raise RuntimeError("call reset before step, and again once an episode has ended")
-        action = whole("action", action, 0, self.n_actions - 1)
+        action = whole_number("action", action, 0, self.n_actions - 1)
         observation, reward, terminated = self.advance(action, self._rng)
         truncated = self._steps + 1 == self.step_limit
         self._steps = None if terminated or truncated else self._steps + 1
@@ -70,6 +70,8 @@ class Task:
         """Unbounded, since observations may leave the box from `low` to `high`."""
         from gymnasium import spaces
 
+        if not hasattr(self, "low"):
+            raise TypeError(f"{type(self).__name__} needs an observation_space, or low and high")
         return spaces.Box(-np.inf, np.inf, np.shape(self.low), np.float64)
 
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from swiftgq._support.checks import finite_vector, numbers, vector, whole
+from swiftgq._support.checks import finite_vector, numbers, vector, whole_number
 from swiftgq._support.files import read_any_archive
 from swiftgq.features.tiling import (
     USUAL_TILINGS,
@@ -66,7 +66,10 @@ def _box(low: ArrayLike, high: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
 
 def _groups(groups: Iterable[ArrayLike], n_dimensions: int) -> list[list[int]]:
     found = [
-        [whole("groups", d, 0, n_dimensions - 1) for d in vector("groups", np.atleast_1d(group))]
+        [
+            whole_number("groups", d, 0, n_dimensions - 1)
+            for d in vector("groups", np.atleast_1d(group))
+        ]
         for group in groups
     ]
     if not found or any(len(set(group)) < len(group) for group in found):
@@ -96,8 +99,10 @@ class TileCoder:
         low, high = _box(low, high)
         each = numbers("tiles", tiles)
         each = vector("tiles", each if each.ndim else np.full(len(low), each), len(low))
-        counts = [whole("tiles", int(n) if n % 1 == 0 else n, 1, _LIMIT) for n in each.tolist()]
-        n_tilings = whole("n_tilings", n_tilings, 1, 2**16)
+        counts = [
+            whole_number("tiles", int(n) if n % 1 == 0 else n, 1, _LIMIT) for n in each.tolist()
+        ]
+        n_tilings = whole_number("n_tilings", n_tilings, 1, 2**16)
         groups = None if groups is None else _groups(groups, len(low))
         tiled = groups or [list(range(len(low)))]
         if n_slots is None:
@@ -107,7 +112,7 @@ class TileCoder:
                     f"these tiles make over {_LIMIT:,} features: give groups or n_slots"
                 )
         else:
-            self._n_features = n_slots = whole("n_slots", n_slots, 1, _LIMIT)
+            self._n_features = n_slots = whole_number("n_slots", n_slots, 1, _LIMIT)
         self._settings = {
             "low": low.tolist(),
             "high": high.tolist(),

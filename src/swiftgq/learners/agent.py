@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from swiftgq._support.checks import LARGEST_VALUE, finite_vector, number, whole
+from swiftgq._support.checks import LARGEST_VALUE, finite_vector, number, whole_number
 from swiftgq.features.forms import FeatureVector, readable
 from swiftgq.features.reader import DECLINED, Reader, Sparse, features_in, new_reader, read, same
 from swiftgq.jit import inline, kernel
@@ -184,7 +184,7 @@ class Agent(Learner):
         if result[0] != result[0]:
             if result[1] == DECLINED:
                 reward = number("reward", reward, -LARGEST_VALUE, LARGEST_VALUE)
-                action = whole("action", action, 0, self.n_actions - 1)
+                action = whole_number("action", action, 0, self.n_actions - 1)
                 gamma = None if gamma is None else number("gamma", gamma, 0, 1)
                 step = self._readable(indices, values), reward, action, None, gamma
                 result = pinned[_learn](pinned.handle, *step, mask, behaviour, target)
@@ -200,7 +200,7 @@ class Agent(Learner):
         target: ArrayLike | None,
     ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
         n = self.n_actions
-        action = whole("action", action, 0, n - 1)
+        action = whole_number("action", action, 0, n - 1)
         allowed = np.ones(n, bool) if mask is None else allowed_by(mask, n)
         chances = _probabilities("behaviour", behaviour, allowed)
         if not allowed[action] or (chances is not None and not chances[action]):

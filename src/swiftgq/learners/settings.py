@@ -10,12 +10,12 @@ from dataclasses import MISSING, dataclass, field
 from functools import partial
 from typing import Any, TypeVar, dataclass_transform
 
-from swiftgq._support.checks import LARGEST_VALUE, number, whole
+from swiftgq._support.checks import LARGEST_VALUE, number, whole_number
 
 T = TypeVar("T")
 Check = Callable[[str, Any], T]  # of a name and a value; it returns the value as it is kept
 
-size = partial(whole, low=1, high=2**30)
+size = partial(whole_number, low=1, high=2**30)
 fraction = partial(number, low=0, high=1)
 rate = partial(number, low=0, high=LARGEST_VALUE)
 positive = partial(rate, above=True)

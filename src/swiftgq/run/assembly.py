@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from swiftgq._support.checks import whole
+from swiftgq._support.checks import whole_number
 from swiftgq.environments.operant import OperantConditioning
 from swiftgq.environments.task import Observation, Task
 from swiftgq.features.reader import new_reader
@@ -83,7 +83,9 @@ class Assembly:
             )
         if features is not None and (not callable(features) or isinstance(features, type)):
             raise TypeError(f"features must be a function, such as a TileCoder, not {features!r}")
-        self.n_actions = whole("the task's n_actions", getattr(task, "n_actions", None), 1, 2**30)
+        self.n_actions = whole_number(
+            "the task's n_actions", getattr(task, "n_actions", None), 1, 2**30
+        )
         _require_size(agent, "n_actions", self.n_actions, "the environment has")
         if features is not None:
             _require_size(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import numpy as np
 
-from swiftgq._support.checks import flag, number, whole
+from swiftgq._support.checks import flag, number, whole_number
 from swiftgq._support.errors import DivergenceError
 from swiftgq.environments.task import Task
 from swiftgq.jit.sharing import Reach
@@ -129,8 +129,8 @@ def learning_curve(
     `continuing` task it counts as its own reward. If the agent diverges, each later step counts as
     `worst`, or else as NaN.
     """
-    steps = whole("steps", steps, 1, ENDLESS)
-    points = min(whole("points", points, 1, 10**6), steps)
+    steps = whole_number("steps", steps, 1, ENDLESS)
+    points = min(whole_number("points", points, 1, 10**6), steps)
     worst = math.nan if worst is None else number("worst", worst)
     ends = np.array([steps * (point + 1) // points for point in range(points)])
     marks = np.unique([0, *ends, 3 * steps // 4])

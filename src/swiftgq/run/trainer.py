@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from swiftgq._support.checks import flag, number, whole
+from swiftgq._support.checks import flag, number, whole_number
 from swiftgq._support.errors import DivergenceError
 from swiftgq.environments.task import Task
 from swiftgq.learners.agent import Agent
@@ -53,13 +53,13 @@ def _seed(given: int | Seed | None) -> Seed:
     if isinstance(given, Seed):
         return given
     entropy: Any = (
-        np.random.SeedSequence().entropy if given is None else whole("seed", given, 0, 2**64)
+        np.random.SeedSequence().entropy if given is None else whole_number("seed", given, 0, 2**64)
     )
     return Seed(entropy, False, 0)
 
 
 def _limit(name: str, given: int | None) -> int:
-    return ENDLESS if given is None else whole(name, given, 1, ENDLESS)
+    return ENDLESS if given is None else whole_number(name, given, 1, ENDLESS)
 
 
 class Trainer:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from swiftgq._support.checks import flag, whole
+from swiftgq._support.checks import flag, whole_number
 from swiftgq.learners.agent import Agent
 from swiftgq.learners.gq import storage
 from swiftgq.learners.gq.control import BEHAVIOUR, EPSILON_GREEDY, GREEDY, RULE, ControlState
@@ -179,7 +179,7 @@ class GQControl(_OffPolicy):
     gradient: bool = setting(flag, default=True, fixed=True)
     sigma: float = setting(fraction, default=0.5)
     sigma_spread: float = setting(fraction, default=0.0)
-    seed: int = setting(partial(whole, low=0, high=2**63 - 1), default=0, fixed=True)
+    seed: int = setting(partial(whole_number, low=0, high=2**63 - 1), default=0, fixed=True)
 
     def _new_state(self) -> ControlState:
         state = super()._new_state()
