@@ -43,7 +43,8 @@ def test_links_lead_somewhere(page):
         target = page.parent / file if file else page
         return target.exists() and (not anchor or anchor in anchors(target))
 
-    links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+    prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S)
+    links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose)
     assert [link for link in links if not holds(*link)] == []
 
 
