@@ -82,6 +82,16 @@ def test_what_a_study_imports_only_for_its_effect_counts(project):
     assert reruns_after(project, "studies/toy/patch.py", "7", "8")
 
 
+@pytest.mark.parametrize(
+    "change", ["import myalgo\nmyalgo.GAIN = 7", "from myalgo import GAINS\nGAINS['a'] += 1"]
+)
+def test_declarations_may_not_change_a_module_that_the_simulation_uses(project, change):
+    project.write("myalgo.py", "GAIN, GAINS = 1, {'a': 1}")
+    project.write(SIMULATION, "import myalgo\nrun = lambda seed: {'score': myalgo.GAIN}")
+    project.edit(DECLARATIONS, "class Settings", f"{change}\nclass Settings")
+    assert "__init__.py assigns into myalgo" in refusal(project)
+
+
 def test_an_environment_registered_among_the_declarations_is_sent_to_the_simulation(project):
     project.write(SIMULATION, MAKE)
     project.edit(DECLARATIONS, "class Settings", f"import gymnasium\n{REGISTER}class Settings")

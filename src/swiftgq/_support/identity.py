@@ -160,16 +160,30 @@ def imported_for_effect(package: str) -> list[str]:
     imported = closure(package) - {package}
     modules = {m for m in imported if m in OPTIONAL or "register(" in _read(m).code}
     for statement in _strip(tree):
-        statement.names = [
-            alias
-            for alias in statement.names
-            if (alias.asname or alias.name.partition(".")[0]) not in {"*", *mentioned}
-        ]
+        statement.names = [a for a in statement.names if _bound(a) not in {"*", *mentioned}]
         modules |= set(_named(statement, package))
     foreign = {
         m for m in modules if m.partition(".")[0] not in {"swiftgq", *sys.stdlib_module_names}
     }
     return sorted(module for module in foreign if locate(module)[0])
+
+
+def assigned_into(package: str) -> set[str]:
+    """The modules that a package's `__init__.py` imports and assigns into, as by `m.RATE = 1`."""
+    if not (file := locate(package)[0]):
+        return set()
+    tree, changed, modules = ast.parse(source_bytes(file), file), set(), set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store):
+            changed.add(re.split(r"\W", ast.unparse(node))[0])
+    for statement in _strip(tree):
+        statement.names = [alias for alias in statement.names if _bound(alias) in changed]
+        modules |= set(_named(statement, package))
+    return modules
+
+
+def _bound(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
 
 
 def _with_packages(module: str) -> Iterator[str]:

@@ -70,12 +70,25 @@ def _origin(modules: Iterable[str], files: Iterable[str]) -> Provenance:
     }
 
 
+def _refuse_changes_by(study: str, simulation: str) -> None:
+    if not (changed := set(filter(identity.counts_by_code, identity.assigned_into(study)))):
+        return
+    used = identity.closure(simulation)
+    if study not in used and changed & used:
+        raise Refusal(
+            f"{study.replace('.', '/')}/__init__.py assigns into {min(changed & used)}, but "
+            f"{simulation} runs without that file. Pass the value in the cells."
+        )
+
+
 @cache
 def simulation_modules(module: str) -> list[str]:
     """What a simulation's job imports, in order: first what its study imports for the effect."""
     parts = module.split(".")
     around = (".".join(parts[:end]) for end in range(1, len(parts)))
-    studies = filter(identity.is_study, around)
+    studies = list(filter(identity.is_study, around))
+    for study in studies:
+        _refuse_changes_by(study, module)
     effects = [name for study in studies for name in identity.imported_for_effect(study)]
     return ["swiftgq.pipeline.batch", *effects, module]
 
