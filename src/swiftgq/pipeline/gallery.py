@@ -74,7 +74,7 @@ class Gallery:
         if name == CLAIMS:
             links = {"csv": "claims.csv", "tests": "claim_tests.csv", "json": links["json"]}
         shown = (f"[{_LABELS.get(suffix, suffix)}]({file})" for suffix, file in links.items())
-        return " · ".join([f"`swiftgq --cores all {name}{overlay}`", *shown])
+        return ", ".join([f"`swiftgq --cores all {name}{overlay}`", *shown])
 
     def _picture(self, name: str) -> str:
         record = self.records[name]

@@ -51,7 +51,7 @@ def two_state_divergence(table: pd.DataFrame, settings: Settings) -> Figure:
     for i, colour, dashes in (1, "black", "-"), (2, style.ORANGE, "--"):
         rows = of[f"weight_{i}"]
         weights.plot(rows["step"], rows["first_run"], dashes, color=colour, label=rf"$\theta_{i}$")
-    _steps(weights, "Weight", f"One run: σ = {settings.paper.sigma:g}, α = {alpha:g}")
+    _steps(weights, "Weight", f"Our first run: σ = {settings.paper.sigma:g}, α = {alpha:g}")
 
     for sigma, rows in of["forward_norm"].groupby("sigma"):
         _with_expected(norms, rows, f"σ = {sigma:g}", style.sigma_style(sigma)["color"])

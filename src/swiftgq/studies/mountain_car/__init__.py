@@ -137,9 +137,9 @@ study.claim(
     ".claims:best_return",
     inputs={"plotted": judged_runs, **large_alpha_runs, "near_instability": unstable_runs},
     figure=returns,
-    where="Not at the two step sizes that the paper plots, but yes in two settings that we picked "
-    "at its larger α = 0.01.",
-    outcomes={"plotted": "fails", "large_alpha": "holds", "near_instability": "holds"},
+    where="Not at the two step sizes that the paper plots, but yes at its larger α = 0.01, for "
+    "σ = 0.8 in a setting that we picked.",
+    outcomes={"plotted": "fails", "large_alpha": "holds", "near_instability": "inconclusive"},
 )
 
 # Figure 5
@@ -180,9 +180,9 @@ study.claim(
     ".claims:least_variance",
     inputs={"plotted": judged_runs, **large_alpha_runs},
     figure=variance,
-    where="Not at the paper's two small step sizes, but yes in one setting that we picked at "
-    "α = 0.01.",
-    outcomes={"plotted": "fails", "large_alpha": "holds"},
+    where="Not at the two step sizes that the paper plots; at its larger α = 0.01 our runs cannot "
+    "tell.",
+    outcomes={"plotted": "fails", "large_alpha": "inconclusive"},
 )
 
 # Tables 1 and 2
@@ -216,8 +216,9 @@ study.claim(
     ".claims:case_one",
     inputs=case_runs,
     figure=case_shares,
-    where="Not at the two small step sizes of the paper's tables.",
-    outcomes={"overall": "fails"},
+    where="We see no such lead, but these counts are so noisy that ten repeats cannot rule out a "
+    "small one.",
+    outcomes={"overall": "inconclusive"},
 )
 
 # Beyond the paper
