@@ -25,10 +25,3 @@ def computed(table, settings, **inputs):
 
 def claim_of(study, name):
     return next(claim for claim in study.claims if claim.name == name)
-
-
-def words(claim):
-    """All that a reader sees of a claim, which must never hold a NaN."""
-    text = " ".join([claim.effect, claim.paper, claim.found, claim.where])
-    assert "nan" not in text.split() and "unknown" not in text
-    return text
