@@ -16,9 +16,9 @@ from swiftgq.study.declarations import Rows
 _LABELS = {"json": "settings", "gz": "runs"}
 _OUT_OF_DATE = "> **Out of date:** the code, a library or a data file has changed since."
 _KEY = (
-    "A positive effect favours the claim. A test holds if its interval lies above 0, or above the "
-    "least effect that the claim names, and fails if it lies below the margin. Only the tests in "
-    "scope decide a verdict."
+    "A positive effect favours the claim. A test holds if its interval lies above the claim's "
+    "least effect, which is 0 unless it names one. Otherwise it fails if the interval lies below "
+    "the margin. Only the tests in scope decide a verdict."
 )
 
 

@@ -54,7 +54,8 @@ def two_state_diagram(table: pd.DataFrame) -> Figure:
             ends = (start + side * corner, side * corner), (end - side * corner, side * corner)
             _arrow(axes, ends, -0.35, label, (0, side * 0.55), **style)
     axes.set(xlim=(-2.3, 2.3), ylim=(-0.75, 0.75))
-    footnote(figure, f"every reward is {', '.join(f'{r:g}' for r in table['reward'].unique())}")
+    rewards = ", ".join(f"{reward:g}" for reward in table["reward"].unique())
+    footnote(figure, f"every reward is {rewards}; μ is the behaviour policy, and π the target")
     return figure
 
 

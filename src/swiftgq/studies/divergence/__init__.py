@@ -165,8 +165,8 @@ study.claim(
     inputs={"runs": counted_runs, "stability": at_paper_lambda},
     figure=figure_2,
     where=(
-        "At step size 0.01, yes for σ up to 0.1 but not from 0.5 up; so the paper is right that "
-        "it can be unstable."
+        "At step size 0.01, yes for σ up to 0.1 but not from 0.5 up; it diverges through "
+        "noise, as its expected update is stable."
     ),
     outcomes={
         "sigma_0": "holds",
@@ -186,8 +186,8 @@ study.claim(
     inputs={"runs": constant_runs, "stability": gq_stability},
     figure=convergence,
     where=(
-        "Not at the paper's λ = 0.99; at λ = 0, yes if its second step size is large enough, "
-        "though on Baird's star it stalls short of the true values."
+        "Not at the paper's λ = 0.99, with α = 0.01; at λ = 0, yes with a large second step "
+        "size, though Baird's star stalls short of the true values."
     ),
     outcomes={
         "two_state": "holds",
@@ -220,8 +220,8 @@ study.claim(
     inputs={"runs": theorem_runs, "stability": at_paper_lambda},
     figure=order,
     where=(
-        "Only where the semi-gradient method is stable already; elsewhere the weights grow, which "
-        "the theorem assumes away."
+        "Only where the expected semi-gradient update is stable; elsewhere the weights grow, "
+        "which the theorem assumes away."
     ),
     outcomes={
         "stable": "holds",

@@ -169,8 +169,8 @@ def gq_stability(table: pd.DataFrame) -> Figure:
             least = rows["least_step_size_ratio"].clip(floor / 2, 2 * ceiling)
             colour, label = colormaps["magma"](0.8 - 0.2 * i), f"unstable at λ = {lambda_:g}"
             axes.fill_between(rows["sigma"], floor / 2, least, color=colour, lw=0, label=label)
-        places = [0.97] * len(PAPER_RATIOS)
-        axes.plot(places, PAPER_RATIOS, "<", color="black", markersize=4, label="the paper's η")
+        places = [1] * len(PAPER_RATIOS)
+        axes.plot(places, PAPER_RATIOS, "k<", markersize=4, clip_on=False, label="the paper's η")
         axes.set_yscale("log", base=2)
         axes.set(xlabel=style.SIGMA, xlim=(0, 1), ylim=(floor, ceiling), title=TITLES[domain])
     row[0].set_ylabel(RATIO)

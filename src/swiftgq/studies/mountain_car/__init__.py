@@ -137,7 +137,7 @@ study.claim(
     ".claims:best_return",
     inputs={"plotted": judged_runs, **large_alpha_runs, "near_instability": unstable_runs},
     figure=returns,
-    where="Not at the two step sizes that the paper plots, but yes at its larger α = 0.01, for "
+    where="Not at the paper's two plotted step sizes, but slightly at its larger α = 0.01, for "
     "σ = 0.8 in a setting that we picked.",
     outcomes={"plotted": "fails", "large_alpha": "holds", "near_instability": "inconclusive"},
 )
@@ -180,8 +180,7 @@ study.claim(
     ".claims:least_variance",
     inputs={"plotted": judged_runs, **large_alpha_runs},
     figure=variance,
-    where="Not at the two step sizes that the paper plots; at its larger α = 0.01 our runs cannot "
-    "tell.",
+    where="Any saving is below 10% at Figure 4's step sizes; at α = 0.01 our runs cannot tell.",
     outcomes={"plotted": "fails", "large_alpha": "inconclusive"},
 )
 
@@ -216,8 +215,7 @@ study.claim(
     ".claims:case_one",
     inputs=case_runs,
     figure=case_shares,
-    where="We see no such lead, but these counts are so noisy that ten repeats cannot rule out a "
-    "small one.",
+    where="We see no such lead, but the counts are too noisy to rule out a small one.",
     outcomes={"overall": "inconclusive"},
 )
 

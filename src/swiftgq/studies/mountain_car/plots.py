@@ -152,6 +152,7 @@ def assumptions(table: pd.DataFrame) -> Figure:
         _each_sigma(axes, rows, "step_size_ratio", "return", "η (β/α)", f"α = {alpha:g}")
     for axes, (group, x, label, title) in zip(grid[1], others, strict=False):
         _each_sigma(axes, groups[group], x, "return", label, title)
+    figure.set_layout_engine("constrained", hspace=0.1)
     for axes in grid.flat:
         axes.set_visible(axes.has_data())
     for axes in grid[:, 0]:

@@ -246,8 +246,8 @@ study.claim(
     inputs={"printed": printed_runs, "altered": compared_runs},
     figure=by_sigma,
     where=(
-        "With the paper's features σ has no effect; with our features by action, it wins by over "
-        "5% only on Boyan's chain at λ = 0.99."
+        "With the paper's features σ has no effect; with ours, ignoring errors below 10⁻⁵, it "
+        "wins by over 5% only on Boyan's chain at λ = 0.99."
     ),
     outcomes={
         "as_printed": "fails",

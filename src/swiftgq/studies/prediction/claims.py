@@ -45,7 +45,7 @@ def least_error(printed: pd.DataFrame, altered: pd.DataFrame, settings: Settings
             tests.append(
                 Test(
                     name,
-                    f"{TITLES[domain]}, features by action, λ = {lambda_:g}",
+                    f"{TITLES[domain]}, features by action, λ = {lambda_:g}, better criterion",
                     gains=[_gains(rows) for rows in criteria],
                     unit=UNIT,
                     least=WIN,

@@ -79,7 +79,8 @@ def _ratios(axes: Axes, rows: pd.DataFrame, colour: str, size: float) -> None:
         if len(sigmas):
             axes.plot(sigmas, [level] * len(sigmas), mark, color=colour, ms=size, clip_on=False)
     selected = rows.query("compared and 0 < sigma < 1")
-    axes.scatter(selected["sigma"], selected["ratio"], 80, facecolors="none", edgecolors=colour)
+    shown = selected["ratio"].clip(LOWEST, HIGHEST)
+    axes.scatter(selected["sigma"], shown, 80, facecolors="none", edgecolors=colour, clip_on=False)
 
 
 def mspbe_by_sigma(table: pd.DataFrame, settings: Settings) -> Figure:
@@ -90,7 +91,8 @@ def mspbe_by_sigma(table: pd.DataFrame, settings: Settings) -> Figure:
             for lambda_, rows in results[results["criterion"] == criterion].groupby("lambda"):
                 look = (style.ORANGE, 3.5) if lambda_ == settings.second_lambda else ("black", 7)
                 _ratios(axes, rows, *look)
-            axes.set(ylim=(LOWEST, HIGHEST), title=f"{TITLES[str(domain)]}: {name}")
+            axes.set_ylim(LOWEST, HIGHEST)
+            axes.set_title(f"{TITLES[str(domain)]}: {name}", pad=10)
             axes.legend(loc="lower center")
         column[1].set_xlabel(style.SIGMA)
     for axes in grid[:, 0]:

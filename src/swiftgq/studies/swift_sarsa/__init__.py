@@ -216,7 +216,7 @@ study.claim(
     inputs={"runs": too_large_runs},
     figure=decay,
     where="Yes if “no decay” only stops step sizes from shrinking; if it also drops decay's reset "
-    "of their memory, only at a small meta-step-size.",
+    "of their memory, decay hurts at a large meta-step-size.",
     outcomes={"reset_kept": "holds", "no_reset_slow": "holds", "no_reset_fast": "fails"},
 )
 

@@ -28,7 +28,7 @@ def _reward_scale(figure: Figure, table: pd.DataFrame, note: str) -> None:
     bar = figure.colorbar(figure.axes[0].collections[0], ax=figure.axes, pad=0.02)
     labels = [f"{1000 * v:.1f} {_REFERENCES[k]}".replace(" ", "\n") for k, v in references.items()]
     bar.set_ticks(references, labels=labels)
-    bar.set_label("Lifetime reward × 1000")
+    bar.set_label("Lifetime reward × 1000", labelpad=10)
     bar.ax.axhline(references["paper_optimum"], color="black", linewidth=1)
     diverged = table["diverged_runs"].sum()
     lost = f"† marks the cells of the {diverged} that diverged" if diverged else "none diverged"
