@@ -166,7 +166,7 @@ study.claim(
     figure=figure_2,
     where=(
         "At step size 0.01, yes for σ up to 0.1 but not from 0.5 up; it diverges through "
-        "noise, as its expected update is stable."
+        "noise, though its expected update is stable."
     ),
     outcomes={
         "sigma_0": "holds",
