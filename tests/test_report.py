@@ -38,6 +38,7 @@ def render(project, monkeypatch):
     """Its pages, without Snakemake."""
     monkeypatch.chdir(project.folder)
     monkeypatch.syspath_prepend(project.folder)
+    monkeypatch.setattr(sys, "path_importer_cache", {})  # it remembers where "studies" was
     catalogue.packages.cache_clear()
     yield lambda page=pages.README: pages.render(project.out, check_code=False)[page].decode()
     catalogue.packages.cache_clear()

@@ -188,7 +188,7 @@ def test_a_subclass_of_our_task_or_coder_is_not_passed_over():
 
 
 @pytest.mark.parametrize("in_python", [None, "coder", "learner"])
-def test_ctrl_c_keeps_the_agent_and_the_episodes(in_python):
+def test_ctrl_c_keeps_the_agent_and_the_episodes(ctrl_c, in_python):
     agent, features = sarsa(), CODER.__call__ if in_python == "coder" else CODER
     if in_python == "learner":
         agent.learn = lambda *arguments: Sarsa.learn(agent, *arguments)
