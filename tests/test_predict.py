@@ -255,20 +255,17 @@ def test_a_stopped_run_keeps_its_predictions_and_a_wrapper_is_called():
     assert np.isnan(stop.value.predictions[100:]).all()
 
 
-def test_ctrl_c_stops_all_the_learners_at_one_row_from_which_they_can_go_on():
+def test_ctrl_c_stops_all_the_learners_at_one_row_from_which_they_can_go_on(ctrl_c):
     class Impatient(PlainTD):
         def learn(self, features, reward):
             if reward == REWARDS[5, 0]:
                 signal.raise_signal(signal.SIGINT)
             return super().learn(features, reward)
 
-    learners, usual = (
-        [Impatient(N), TD(N)],
-        signal.signal(signal.SIGINT, signal.default_int_handler),
-    )
+    learners = [Impatient(N), TD(N)]
     with pytest.raises(KeyboardInterrupt) as stop:
         predict(learners, DENSE, REWARDS[:, 0])
-    assert signal.signal(signal.SIGINT, usual) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     (done,) = set(np.isfinite(stop.value.predictions).sum(0))
     rest = predict(learners, DENSE[done:], REWARDS[done:, 0])
     assert (rest == predict([PlainTD(N), TD(N)], DENSE, REWARDS[:, 0])[done:]).all()
