@@ -111,6 +111,14 @@ def test_a_faulty_template_is_refused_by_its_line(project, render, line, message
         render()
 
 
+def test_a_report_that_leaves_nothing_out_has_no_supplement(project, render):
+    (project.out / "provenance/claims.json").unlink()
+    project.write(TEMPLATE, '{{ figure("toy_scores") }}\n\n{{ figure("toy_shifted") }}')
+    pages.write(project.out)
+    assert "supplement" not in render()
+    assert not (project.out / "supplement.md").exists()
+
+
 def test_without_a_template_there_is_a_gallery(project, render):
     Path(TEMPLATE).unlink()
     pages.write(project.out)

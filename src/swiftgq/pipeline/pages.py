@@ -43,12 +43,12 @@ def render(folder: Path, *, check_code: bool = True) -> dict[str, bytes]:
         written = report.render(template)
         if report.shown or template.parent == Path("studies"):
             others = gallery.figure_sections(name for name in figures if name not in report.shown)
+            rest = [*gallery.test_sections(), *others, gallery.leftovers()]
+            if not any(rest):
+                return {README: _page(written)}
             about = f"All that [the report]({README}) leaves out."
-            supplement = _page(
-                "# Supplement", about, *gallery.test_sections(), *others, gallery.leftovers()
-            )
             more = f"[The supplement]({SUPPLEMENT}) has every test, and the other figures."
-            return {README: _page(written, more), SUPPLEMENT: supplement}
+            return {README: _page(written, more), SUPPLEMENT: _page("# Supplement", about, *rest)}
     verdicts = ["## Which claims hold", gallery.verdict_table("")] if gallery.verdicts else []
     sections = [*verdicts, *gallery.figure_sections(figures), *gallery.test_sections()]
     return {README: _page("# Results", *sections, gallery.leftovers())}
