@@ -28,7 +28,7 @@ class QLearning:
         self.features = self.features[:0]
 
     def update(self, target):
-        error = target - self.action_values(self.features)[self.action]
+        error = target - self.weights[self.features, self.action].sum()
         for feature in self.features:
             self.weights[feature, self.action] += self.alpha * error
 
